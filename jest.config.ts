@@ -1,0 +1,18 @@
+import type { Config } from 'jest';
+
+const config: Config = {
+  roots: ['<rootDir>/test', '<rootDir>/src'],
+  testMatch: ['<rootDir>/test/**/*.test.ts'],
+  // These need a Temporal server, a browser or the package registry, and have commands of their own.
+  testPathIgnorePatterns: ['<rootDir>/test/temporal/', '<rootDir>/test/browser/', '<rootDir>/test/package/'],
+  // Not isolatedModules: it spoils the decorator metadata of imported enums. `npm run typecheck` checks the types.
+  transform: { '\\.ts$': ['ts-jest', { diagnostics: false }] },
+  moduleNameMapper: {
+    '^toolwright$': '<rootDir>/src/index.ts',
+    '^toolwright/(sqlite|postgres)$': '<rootDir>/src/storage/$1/index.ts',
+    '^toolwright/(.+)$': '<rootDir>/src/$1/index.ts',
+  },
+  testTimeout: 60_000,
+};
+
+export default config;

@@ -1,0 +1,33 @@
+import type { Message } from '../messages/message';
+import { ToolwrightError } from './toolwright-error';
+
+/** A run that was stopped. Its `messages` are a valid history, in which every call has its result. */
+abstract class RunError extends ToolwrightError {
+  declare readonly messages: Message[];
+
+  constructor(message: string, messages: Message[], options?: ErrorOptions) {
+    super(message, options);
+    // Not enumerable, so that logging the error does not log the conversation.
+    Object.defineProperty(this, 'messages', { value: messages });
+  }
+}
+
+/** The run made `maxSteps` model calls without reaching an answer. */
+export class StepLimitError extends RunError {
+  override name = 'StepLimitError';
+}
+
+/** The model made the same calls three rounds in a row, and all of them failed. */
+export class RepeatedFailureError extends RunError {
+  override name = 'RepeatedFailureError';
+}
+
+/** A state update could not be applied: calls collided on a key, a reducer threw, or a stored value was not JSON. */
+export class StateConflictError extends RunError {
+  override name = 'StateConflictError';
+}
+
+/** The model's answer did not fit `outputSchema`, even after corrections. */
+export class OutputError extends RunError {
+  override name = 'OutputError';
+}

@@ -1,0 +1,20 @@
+import { ToolwrightError } from './toolwright-error';
+
+/** Mistakes in how tools are declared, found when they are scanned. */
+export class DefinitionError extends ToolwrightError {
+  override name = 'DefinitionError';
+
+  /** @param mistakes One line for each, with its place and its fix. */
+  constructor(readonly mistakes: readonly string[]) {
+    const heading = mistakes.length === 1 ? '1 mistake' : `${mistakes.length} mistakes`;
+    super(`${heading} in the definitions:\n${mistakes.map((mistake) => `- ${mistake}`).join('\n')}`);
+  }
+}
+
+/**
+ * The application used toolwright wrongly: a bad option, a missing key, a context that lacks a value.
+ * It is for the developer, so no error policy hands it to the model.
+ */
+export class UsageError extends ToolwrightError {
+  override name = 'UsageError';
+}

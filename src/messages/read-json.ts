@@ -1,0 +1,74 @@
+import { excerpt } from './content';
+
+export const MAX_ARGUMENT_BYTES = 8 * 1024 * 1024;
+export const MAX_ARGUMENT_DEPTH = 64;
+
+/** A parsed value, or the end of a sentence that starts with what was being read: "The arguments …". */
+export type JsonReading = { value: unknown; respelled?: number[] } | { problem: string };
+
+const MAY_LOSE_DIGITS = /\d(?:[eE][-+]?\d|\d{15})|\.\d*0(?!\d)|-0(?![.\d])|\.\d{6}/;
+const QUOTE_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
+
+/** Parses JSON that a model wrote, and refuses what is too large, too deep, or cannot be read without loss. */
+export function readJson(text: string): JsonReading {
+  if (text.length > MAX_ARGUMENT_BYTES / 3 && Buffer.byteLength(text) > MAX_ARGUMENT_BYTES) {
+    return { problem: 'cannot be over 8 MiB.' };
+  }
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return { problem: `could not be read as valid JSON. Received: ${excerpt(text, 200)}` };
+  }
+  const problem = limitProblem(value);
+  if (problem) return { problem };
+  if (!MAY_LOSE_DIGITS.test(text)) return { value };
+
+  const respelled = new Set<number>();
+  for (const literal of numberLiterals(text)) {
+    const number = Number(literal);
+    if (String(number) === literal && Math.abs(number) <= Number.MAX_SAFE_INTEGER) continue;
+    if (!isReadExactly(literal, number)) {
+      const advice = 'Where the type allows it, send it as a string.';
+      return { problem: `cannot hold ${excerpt(literal, 40)}: that number is too large to be read exactly. ${advice}` };
+    }
+    respelled.add(number);
+  }
+  return respelled.size > 0 ? { value, respelled: [...respelled] } : { value };
+}
+
+/** Checks the depth and rough size of a value that is already parsed. */
+export function limitProblem(root: unknown): string | undefined {
+  let size = 0;
+  const fits = (value: unknown, depth: number): boolean => {
+    size += typeof value === 'string' ? value.length + 2 : 1;
+    if (size > MAX_ARGUMENT_BYTES) return false;
+    if (typeof value !== 'object' || value === null) return true;
+    if (depth > MAX_ARGUMENT_DEPTH) return false;
+    return (Array.isArray(value) ? value : Object.values(value)).every((item) => fits(item, depth + 1));
+  };
+  if (fits(root, 1)) return undefined;
+  return size > MAX_ARGUMENT_BYTES
+    ? 'cannot be over 8 MiB.'
+    : `cannot be nested over ${MAX_ARGUMENT_DEPTH} levels deep.`;
+}
+
+/** Past 2^53 only a magnitude of up to 15 digits, such as 5.97e24, is sure to mean what was written. */
+function isReadExactly(literal: string, number: number): boolean {
+  if (Math.abs(number) <= Number.MAX_SAFE_INTEGER) return true;
+  if (!Number.isFinite(number)) return false;
+  return /[eE]/.test(literal) || /^-?\d{1,15}0*(\.0+)?$/.test(literal);
+}
+
+function* numberLiterals(json: string): Generator<string> {
+  const token = new RegExp(QUOTE_OR_NUMBER);
+  for (let match = token.exec(json); match; match = token.exec(json)) {
+    if (match[0] !== '"') {
+      yield match[0];
+      continue;
+    }
+    let at = token.lastIndex;
+    while (json[at] !== '"') at += json[at] === '\\' ? 2 : 1;
+    token.lastIndex = at + 1;
+  }
+}

@@ -1,0 +1,51 @@
+import type { JsonSchema } from '../decorators/value-options';
+import type { AssistantMessage, Message } from '../messages/message';
+import type { Usage } from '../messages/usage';
+import type { ToolDefinition } from '../tools/tool-definition';
+
+/** A tool that the provider runs itself, in the provider's own words: `{ type: 'web_search' }`. */
+export interface ServerTool {
+  type: string;
+  [option: string]: unknown;
+}
+
+/** A piece of a reply as it arrives. `reset` says that the reply starts again. */
+export type ModelDelta = { type: 'text' | 'reasoning'; text: string } | { type: 'reset' };
+
+/** What an agent asks of its model on every step. */
+export interface ModelSetup {
+  tools?: readonly ToolDefinition[];
+  serverTools?: readonly ServerTool[];
+  /** The answer must be JSON of this shape. */
+  outputSchema?: JsonSchema;
+}
+
+/** The agent's messages, definitions and lists of definitions are deeply frozen, so their wire form can be kept. */
+export interface ModelRequest extends ModelSetup {
+  messages: readonly Message[];
+  signal?: AbortSignal;
+  /** Asks for a streamed reply. If it returns a promise, no more is read until that resolves. */
+  onDelta?: (delta: ModelDelta) => void | Promise<void>;
+}
+
+/** Why a reply ended. `'refusal'` covers content filters too. */
+export type FinishReason = 'stop' | 'tool_calls' | 'length' | 'refusal';
+
+export interface ModelReply {
+  message: AssistantMessage;
+  usage?: Partial<Usage>;
+  finish: FinishReason;
+}
+
+/** A language model. Only `generate` is needed to bring your own. */
+export interface ChatModel {
+  generate(request: ModelRequest): Promise<ModelReply>;
+  /** Called when an agent is created, with every tool that it may send. Throws if the provider would refuse one. */
+  check?(setup: ModelSetup): void;
+  readonly info?: {
+    provider: string;
+    model: string;
+    /** The most tools that one request may carry. */
+    maxTools?: number;
+  };
+}
