@@ -1,0 +1,40 @@
+const UNSPACED = '\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{scx=Hangul}\\p{sc=Thai}';
+const LETTERS = /[\p{L}\p{N}\p{M}]+/gu;
+const BY_SCRIPT = new RegExp(`([${UNSPACED}]+)|[^${UNSPACED}]+`, 'gu');
+/** `getUser`, and `HTTPServer` but not `URLs`. */
+const CAMEL_HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+const LATIN_ACCENTS = /(?<=[a-z])\p{M}+/gu;
+const ENGLISH_WORD = /^[a-z]{3,40}$/;
+
+let stem: ((word: string) => string) | undefined;
+
+/**
+ * The terms by which a text is indexed or looked for: in lower case, without accents, and stemmed as English.
+ * A camelCase word gives its parts and itself, so that `github` finds `GitHub`. Scripts without spaces give pairs of characters.
+ */
+export function searchTerms(text: string): string[] {
+  const terms: string[] = [];
+  for (const [letters] of text.normalize('NFKC').matchAll(LETTERS)) {
+    for (const [word, unspaced] of letters.matchAll(BY_SCRIPT)) {
+      for (const term of unspaced ? pairs(word) : withParts(word).map(baseForm)) terms.push(term);
+    }
+  }
+  return terms;
+}
+
+function pairs(word: string): string[] {
+  const characters = [...word];
+  return characters.length === 1 ? characters : characters.slice(1).map((second, index) => characters[index] + second);
+}
+
+function withParts(word: string): string[] {
+  const parts = word.split(CAMEL_HUMP);
+  return parts.length === 1 ? parts : [...parts, word];
+}
+
+function baseForm(word: string): string {
+  const plain = word.toLowerCase().normalize('NFD').replace(LATIN_ACCENTS, '').normalize('NFC');
+  if (!ENGLISH_WORD.test(plain)) return plain;
+  stem ??= require('wink-porter2-stemmer') as (word: string) => string;
+  return stem(plain);
+}

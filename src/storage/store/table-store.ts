@@ -1,0 +1,79 @@
+import { StorageError } from '../../errors';
+import type { Namespace, PageOptions, PutOptions, SearchOptions, Store, StoreItem } from '../../runtime/store';
+import { checkDuration, pageOf, toJson } from '../input';
+import type { Page } from '../input';
+import type { StoreOptions } from '../options';
+import { checkSegments, checkString, pathOf } from '../paths';
+import { parseFilter } from './filter';
+import { queryTerms } from './full-text';
+import type { ItemRow, ItemTable, Selection } from './item-table';
+import { MeaningSearch } from './meaning';
+
+const MAX_VALUE_BYTES = 8 * 1024 * 1024;
+
+/** The store of every back end: all that does not depend on where the rows are. */
+export class TableStore implements Store {
+  readonly #table: ItemTable;
+  readonly #meaning?: MeaningSearch;
+
+  constructor(table: ItemTable, { embed }: StoreOptions) {
+    this.#table = table;
+    this.#meaning = embed && new MeaningSearch(table, embed);
+  }
+
+  async get<Value = unknown>(namespace: Namespace, key: string): Promise<StoreItem<Value> | null> {
+    const row = await this.#table.get(itemPath(namespace, key));
+    return row ? toItem(row) : null;
+  }
+
+  async put(namespace: Namespace, key: string, value: unknown, { ttlMs }: PutOptions = {}): Promise<void> {
+    const path = itemPath(namespace, key);
+    if (ttlMs !== undefined) checkDuration(ttlMs, 'ttlMs', Number.MAX_SAFE_INTEGER);
+    const json = toJson(value, 'value');
+    if (Buffer.byteLength(json) > MAX_VALUE_BYTES) throw new StorageError('A value may take at most 8 MiB as JSON.');
+    const item = { path, namespace: JSON.stringify(namespace), key: JSON.stringify(key), value: json };
+    await this.#table.put({ ...item, vector: this.#meaning ? await this.#meaning.vectorOf(json) : null }, ttlMs);
+  }
+
+  async delete(namespace: Namespace, key: string): Promise<void> {
+    await this.#table.delete(itemPath(namespace, key));
+  }
+
+  async search<Value = unknown>(prefix: Namespace, options: SearchOptions = {}): Promise<StoreItem<Value>[]> {
+    const query = options.query ?? '';
+    checkSegments(prefix, 'prefix');
+    checkString(query, 'query');
+    const rows = await this.#find({ prefix, conditions: parseFilter(options.filter) }, query, pageOf(options));
+    return rows.map((row) => toItem<Value>(row));
+  }
+
+  async listNamespaces({ prefix = [], ...page }: PageOptions & { prefix?: Namespace } = {}): Promise<string[][]> {
+    checkSegments(prefix, 'prefix');
+    const namespaces = await this.#table.namespaces(prefix, pageOf(page));
+    return namespaces.map((namespace) => JSON.parse(namespace));
+  }
+
+  async #find(selection: Selection, query: string, page: Page): Promise<ItemRow[]> {
+    if (!query.trim()) return this.#table.select(selection, page);
+    if (this.#meaning) return this.#meaning.rank(selection, query, page);
+    const terms = queryTerms(query);
+    return terms.length > 0 ? this.#table.rank(selection, terms, page) : [];
+  }
+}
+
+function itemPath(namespace: Namespace, key: string): string {
+  checkSegments(namespace, 'namespace');
+  checkString(key, 'key');
+  return pathOf(namespace, key);
+}
+
+function toItem<Value>(row: ItemRow): StoreItem<Value> {
+  return {
+    namespace: JSON.parse(row.namespace),
+    key: JSON.parse(row.key),
+    value: JSON.parse(row.value),
+    createdAt: new Date(row.createdAt),
+    updatedAt: new Date(row.updatedAt),
+    ...(row.score !== undefined && { score: row.score }),
+  };
+}
