@@ -1,0 +1,85 @@
+import { isJson } from '../is-json';
+
+/** A call, or a piece of one, as providers write it. Any field may be absent, empty or null. */
+export interface WireCall {
+  index?: number | null;
+  id?: string | number | null;
+  function?: { name?: string | null; arguments?: unknown } | null;
+  extra_content?: unknown;
+}
+
+export interface AssembledCall {
+  id: string;
+  name: string;
+  args: string;
+  extra?: unknown;
+}
+
+interface OpenCall extends AssembledCall {
+  /** Whether the name has come again since the last piece of the arguments. */
+  announced?: boolean;
+}
+
+/** Joins the pieces of streamed calls, in the order of their arrival. No provider's `index` or `id` is trusted alone. */
+export class CallAssembler {
+  readonly calls: OpenCall[] = [];
+  private readonly byIndex = new Map<number | null | undefined, OpenCall>();
+  private readonly byId = new Map<string, OpenCall>();
+
+  /** Takes a call from a buffered reply. */
+  addWhole(wire: WireCall): void {
+    this.calls.push(read(wire));
+  }
+
+  addPiece(wire: WireCall): void {
+    const piece = read(wire);
+    if (!piece.id && !piece.name && !piece.args && !piece.extra) return;
+    let call = this.continuedBy(piece, wire.index);
+    if (call && piece.name) call.announced = true;
+
+    if (call?.announced && piece.args.trimStart().startsWith('{') && isWhole(call.args)) {
+      // Under one id, the same arguments again are an echo, and `{}` was a placeholder. Otherwise it is another call.
+      if (call.id && (call.args === piece.args || call.args === '{}')) call.args = '';
+      else call = this.open({ ...piece, name: call.name });
+    }
+    call ??= this.open(piece);
+    call.id ||= piece.id;
+    call.name ||= piece.name;
+    call.extra ??= piece.extra;
+    call.args += piece.args;
+    if (piece.args) call.announced = false;
+    this.byIndex.set(wire.index, call);
+    if (piece.id) this.byId.set(piece.id, call);
+  }
+
+  private continuedBy({ id, name, args }: AssembledCall, index: WireCall['index']): OpenCall | undefined {
+    const latest = this.calls.at(-1);
+    const call = typeof index === 'number' ? this.byIndex.get(index) : latest;
+    if (!call) return id || name ? undefined : latest;
+    if (id && call.id && id !== call.id) {
+      if (name) return undefined;
+      return this.byId.get(id) ?? (args ? call : undefined);
+    }
+    return name && call.name && name !== call.name ? undefined : call;
+  }
+
+  private open({ id, name }: AssembledCall): OpenCall {
+    const call = { id, name, args: '' };
+    this.calls.push(call);
+    return call;
+  }
+}
+
+function read(wire: WireCall): AssembledCall {
+  const args = wire.function?.arguments ?? '';
+  return {
+    id: String(wire.id ?? ''),
+    name: wire.function?.name ?? '',
+    args: typeof args === 'string' ? args : JSON.stringify(args),
+    extra: wire.extra_content ?? undefined,
+  };
+}
+
+function isWhole(args: string): boolean {
+  return args.trimEnd().endsWith('}') && isJson(args);
+}

@@ -1,0 +1,185 @@
+import type { AssistantMessage, Citation, ToolCall } from '../../messages/message';
+import { toToolCall } from '../../messages/tool-call';
+import type { ToolDefinition } from '../../tools/tool-definition';
+import type { FinishReason, ModelDelta, ModelReply } from '../chat-model';
+import { readCitation } from '../citations';
+import type { WireCitation } from '../citations';
+import { Failure, reportedFailure } from '../http/failure';
+import { isJson } from '../is-json';
+import { withSpans } from '../reasoning-spans';
+import type { ReasoningBlock } from '../reasoning-spans';
+import { readUsage } from '../token-usage';
+import type { WireUsage } from '../token-usage';
+import type { ReplyReader } from '../wire-format';
+import { CallAssembler } from './call-assembler';
+import type { AssembledCall, WireCall } from './call-assembler';
+
+/** What a chat reply keeps in `message.provider`. */
+export type ChatData = {
+  /** The field that `message.reasoning` came in, and goes back in. */
+  reasoningField?: 'reasoning_content' | 'reasoning';
+  reasoning_details?: ReasoningBlock[];
+  extra_content?: unknown;
+};
+
+type WireContent = string | { type: string; text?: string; thinking?: WireContent }[] | null;
+
+interface WireMessage extends Omit<ChatData, 'reasoningField'> {
+  content?: WireContent;
+  refusal?: string;
+  reasoning_content?: string;
+  reasoning?: string;
+  tool_calls?: WireCall[];
+  annotations?: { type: string; url_citation?: Omit<WireCitation, 'type'> }[];
+}
+
+interface Choice {
+  index?: number;
+  message?: WireMessage;
+  delta?: WireMessage;
+  finish_reason?: string;
+  native_finish_reason?: string;
+  error?: unknown;
+}
+
+interface Completion {
+  choices?: Choice[];
+  usage?: WireUsage;
+  x_groq?: { usage?: WireUsage; error?: string };
+}
+
+const LENGTH = /^(length|model_length|max_(output_)?tokens|model_context_window_exceeded)$/i;
+const REFUSAL = /^(content_filter|refusal|safety|recitation|prohibited_content)/i;
+const BROKEN_OFF = /^(error|abort|insufficient_system_resource)|malformed_function_call/i;
+
+/** Reads a Chat Completions reply. A buffered one is read as a stream of one piece. */
+export class ChatReader implements ReplyReader {
+  readonly deltas: ModelDelta[] = [];
+  private readonly said = { text: '', reasoning: '' };
+  private readonly assembler = new CallAssembler();
+  private readonly data: ChatData = {};
+  private citations?: Citation[];
+  private usage?: WireUsage;
+  private finish?: FinishReason;
+  private refused = false;
+
+  constructor(
+    private readonly sender: string,
+    private readonly tools: readonly ToolDefinition[] = [],
+  ) {}
+
+  whole(completion: Completion): void {
+    const [choice] = completion.choices ?? [];
+    if (!choice?.message && !choice?.error && !choice?.finish_reason) throw new TypeError('No message.');
+    this.finish = 'stop';
+    for (const call of choice.message?.tool_calls ?? []) this.assembler.addWhole(call);
+    this.take(completion, choice, choice.message);
+  }
+
+  event(completion: Completion): boolean {
+    const choice = completion.choices?.find(isFirst);
+    for (const piece of choice?.delta?.tool_calls ?? []) this.assembler.addPiece(piece);
+    this.take(completion, choice, choice?.delta);
+    return false;
+  }
+
+  reply(closed: boolean): ModelReply {
+    const { calls } = this.assembler;
+    const { text, reasoning } = this.said;
+    if (!this.finish) {
+      const whole = calls.length > 0 ? calls.every((call) => this.isSurelyWhole(call)) : text !== '';
+      if (!closed || !whole) throw new Failure('cut', 'the stream ended with no finish reason');
+    }
+    const message: AssistantMessage = { role: 'assistant', content: text };
+    if (calls.length > 0) message.toolCalls = calls.map((call) => this.toolCall(call));
+    if (reasoning) message.reasoning = reasoning;
+    if (this.citations) message.citations = this.citations;
+
+    const { data } = this;
+    if (data.reasoning_details) data.reasoning_details = withSpans(data.reasoning_details, reasoning);
+    if (data.reasoning_details || (!reasoning && calls.length === 0)) delete data.reasoningField;
+    if (Object.keys(data).length > 0) message.provider = { name: this.sender, data };
+    return { message, usage: readUsage(this.usage), finish: this.refused ? 'refusal' : (this.finish ?? 'stop') };
+  }
+
+  private take({ usage, x_groq }: Completion, choice: Choice | undefined, message: WireMessage | undefined): void {
+    this.usage = usage ?? x_groq?.usage ?? this.usage;
+    if (message) this.takeMessage(message);
+    const error = choice?.error ?? x_groq?.error;
+    if (error) throw reportedFailure(error);
+    if (choice?.finish_reason) this.takeFinish(choice.finish_reason);
+    // OpenRouter calls a cut reply "tool_calls", and tells the truth only here.
+    if (choice?.native_finish_reason) this.takeFinish(choice.native_finish_reason);
+  }
+
+  private takeMessage(message: WireMessage): void {
+    const field = message.reasoning_content || !message.reasoning ? 'reasoning_content' : 'reasoning';
+    const reasoning = message[field];
+    if (typeof reasoning === 'string') {
+      if (reasoning || !this.data.reasoningField) this.data.reasoningField = field;
+      this.say('reasoning', reasoning);
+    }
+    this.say('text', message.content);
+    if (message.refusal) {
+      this.say('text', message.refusal);
+      this.refused = true;
+    }
+    if (message.extra_content) this.data.extra_content = message.extra_content;
+    for (const block of message.reasoning_details ?? []) this.takeBlock(block);
+    for (const { type, url_citation } of message.annotations ?? []) {
+      if (url_citation) (this.citations ??= []).push(readCitation({ ...url_citation, type }));
+    }
+  }
+
+  private say(type: 'text' | 'reasoning', content: WireContent | undefined): void {
+    if (!content) return;
+    if (typeof content === 'string') {
+      this.said[type] += content;
+      this.deltas.push({ type, text: content });
+      return;
+    }
+    for (const part of content) {
+      if (part.type === 'thinking') this.say('reasoning', part.thinking);
+      else this.say(type, part.text);
+    }
+  }
+
+  /** A streamed block comes as fragments of text and then a signature, and must go back in one piece. */
+  private takeBlock(block: ReasoningBlock): void {
+    const blocks = (this.data.reasoning_details ??= []);
+    const last = blocks.at(-1);
+    const field = block.type === 'reasoning.text' ? 'text' : block.type === 'reasoning.summary' ? 'summary' : undefined;
+    if (!field || !last || last.type !== block.type || last.index !== block.index || last.signature) {
+      blocks.push(block);
+      return;
+    }
+    const joined = `${last[field] ?? ''}${block[field] ?? ''}`;
+    for (const key of ['signature', 'id', 'format']) if (block[key]) last[key] = block[key];
+    last[field] = joined;
+  }
+
+  /** A later "stop" never undoes a "length". */
+  private takeFinish(reason: string): void {
+    if (BROKEN_OFF.test(reason)) throw new Failure('cut', `the finish reason was "${reason}"`, { code: reason });
+    if (REFUSAL.test(reason)) this.finish = 'refusal';
+    else if (LENGTH.test(reason)) this.finish = 'length';
+    else this.finish ??= 'stop';
+  }
+
+  /** With no finish reason, empty arguments may be all that got through, unless the tool takes none. */
+  private isSurelyWhole({ name, args }: AssembledCall): boolean {
+    if (args.trim() !== '') return isJson(args);
+    const properties = this.tools.find((tool) => tool.name === name)?.parameters.properties;
+    return Object.keys(properties ?? {}).length === 0;
+  }
+
+  private toolCall({ id, name, args, extra }: AssembledCall): ToolCall {
+    const call = toToolCall({ id, name, args });
+    if (extra) call.provider = { name: this.sender, data: { extra_content: extra } };
+    return call;
+  }
+}
+
+function isFirst(choice: Choice): boolean {
+  return !choice.index;
+}

@@ -1,0 +1,104 @@
+import { ModelError } from '../../errors';
+import { excerpt } from '../../messages/content';
+import type { Target } from '../target';
+
+type FailureKind = 'refused' | 'unreachable' | 'stalled' | 'cut' | 'unreadable' | 'oversized';
+
+/** What went wrong with a request, in the provider's own words. These may quote the key, so it is never let out. */
+export class Failure {
+  constructor(
+    readonly kind: FailureKind,
+    readonly detail = '',
+    readonly facts: { status?: number; code?: string } = {},
+  ) {}
+}
+
+interface ErrorBody {
+  message?: unknown;
+  code?: unknown;
+  type?: unknown;
+  status_code?: unknown;
+  metadata?: { raw?: unknown };
+}
+
+/** An error that the provider reported, under an HTTP status or inside a reply. */
+export function reportedFailure(error: unknown, httpStatus?: number): Failure {
+  if (typeof error !== 'object' || error === null) return new Failure('refused', String(error), { status: httpStatus });
+  const { message, code, type, status_code, metadata } = error as ErrorBody;
+  const status = httpStatus ?? [status_code, code].map(Number).find((number) => number >= 400 && number < 600);
+  const text = typeof message === 'string' ? message : JSON.stringify(message ?? error);
+  // A gateway's own message says little; what the provider behind it said is in `raw`.
+  const detail = typeof metadata?.raw === 'string' ? `${text}: ${metadata.raw}` : text;
+  return new Failure('refused', detail, { status, code: [code, type].find((name) => typeof name === 'string') });
+}
+
+/** The messages of an error and its causes: `fetch` keeps the telling one two levels down. */
+export function causesOf(error: unknown): string {
+  const texts: string[] = [];
+  for (let link = error as NodeJS.ErrnoException; link && texts.length < 4; link = link.cause as Error) {
+    texts.push(link.message || link.code || String(link));
+  }
+  return texts.map((text) => text.replace(/\.$/, '')).join(': ');
+}
+
+const RETRY = 'Try again later.';
+const HAPPENED: Record<FailureKind, string> = {
+  refused: 'reported an error',
+  unreachable: 'could not be reached',
+  stalled: 'fell silent',
+  cut: 'broke off its reply',
+  unreadable: 'sent something that is not a reply',
+  oversized: 'sent too large a reply',
+};
+
+export function toModelError(failure: Failure, target: Target, key: string | undefined): ModelError {
+  const { provider, model } = target;
+  const { status, code } = failure.facts;
+  const [advice, retryable] = adviceFor(failure, target);
+  // Cut after the key is gone, or a part of it could remain.
+  const detail = excerpt(withoutKey(failure.detail, key), 1000)
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .replace(/[.\s]+$/, '');
+  const happened = `${HAPPENED[failure.kind]}${status ? ` (status ${status})` : ''}${detail && `: ${detail}`}`;
+  return new ModelError(`${provider}:${model} ${happened}. ${advice}`, {
+    provider,
+    status,
+    code: code && withoutKey(code, key),
+    retryable,
+  });
+}
+
+function adviceFor({ kind, detail, facts }: Failure, { preset, url, api }: Target): [string, retryable: boolean] {
+  const { status, code = '' } = facts;
+  if (kind === 'unreachable') return [`Check that ${url.origin} is the right address, and is up.`, true];
+  if (kind === 'stalled') return ['Try again, or raise idleTimeoutMs.', true];
+  if (kind === 'cut') return ['Nothing in it was used. Try again.', true];
+  if (kind === 'oversized') return ['Set maxTokens.', false];
+  if (kind === 'unreadable') return ['Check baseURL (it often ends in /v1) and any proxy on the way.', false];
+
+  if (code === 'insufficient_quota' || status === 402) return ["Check the account's credit and limits.", false];
+  if (code === 'tool_use_failed') return ["The model's call failed the provider's own check. Try again.", true];
+  if (status === 401 || status === 403) {
+    const source = [...preset.keyVariables.slice(0, 1), 'the apiKey option'].join(' or ');
+    return [`Check the key in ${source}, and that it may use this model.`, false];
+  }
+  if (status === 404) return [`Check the model's name and baseURL, and that the server has the ${api} API.`, false];
+  if (status === 429) return ['Send fewer requests, or raise maxRetries.', true];
+  if (status === 413 || /context.(length|window|size)/i.test(`${code} ${detail}`)) {
+    return ['The request is too long. Set contextBudget, or lower maxResultChars.', false];
+  }
+  if (detail.includes('--jinja')) return ['Start the server with --jinja.', false];
+  if (api === 'chat' && /tools.*reasoning_effort/i.test(detail)) {
+    return ["Pass api: 'responses', or params: { reasoning_effort: 'none' }.", false];
+  }
+  const passing = status ? status >= 500 || status === 408 || status === 409 : !code.startsWith('invalid');
+  return passing ? [RETRY, true] : ["Check the model's options, params and tools against that message.", false];
+}
+
+/** Providers quote a wrong key whole or with its middle starred. A short stand-in key is matched only as a word. */
+function withoutKey(text: string, key: string | undefined): string {
+  const masked = text.replace(/(?<![\w*-])[\w-]*\*{3}[\w*-]*/g, (word) => (/\w/.test(word) ? '[key]' : word));
+  if (!key) return masked;
+  if (key.length >= 8) return masked.replaceAll(key, '[key]');
+  return masked.replace(/[\w-]+/g, (word) => (word === key ? '[key]' : word));
+}

@@ -1,0 +1,69 @@
+import { onAbort, untilAborted } from '../runtime/abort';
+import type { ChatModel, ModelReply, ModelRequest } from './chat-model';
+import { chatFormat } from './chat/chat-format';
+import { connect } from './http/connection';
+import { Failure, toModelError } from './http/failure';
+import { readReply } from './http/read-reply';
+import { checkOptions } from './model-options';
+import type { ChatModelOptions } from './model-options';
+import { bodyWriter } from './request-body';
+import { responsesFormat } from './responses/responses-format';
+import { checkServerTools } from './server-tools';
+import { settleReply } from './settle-reply';
+import { strictMode } from './strict/strict-mode';
+import { resolveKey, resolveTarget } from './target';
+
+export type { ChatModelOptions, OpenAIClient } from './model-options';
+
+/**
+ * A model of any provider that speaks OpenAI's protocol.
+ *
+ * @param spec `provider:model`. The providers are `openai`, `azure`, `deepseek`, `qwen`, `gemini`, `anthropic`, `groq`,
+ * `mistral`, `openrouter`, `ollama`, and `compatible` for any other server, given its `baseURL`.
+ * @example initChatModel('ollama:qwen3:8b', { temperature: 0 })
+ */
+export function initChatModel(spec: string, options: ChatModelOptions = {}): Required<ChatModel> {
+  checkOptions(options);
+  const target = resolveTarget(spec, { ...options });
+  // The key lives in closures only, so that logging the model or an agent cannot show it.
+  const connection = connect(target, resolveKey(target));
+  const wire = target.api === 'chat' ? chatFormat(target) : responsesFormat(target);
+  const strict = options.strict ? strictMode(target) : undefined;
+  const writeBody = bodyWriter(target, wire, strict);
+
+  async function exchange(request: ModelRequest, signal?: AbortSignal): Promise<ModelReply> {
+    try {
+      const response = await connection.post(wire.path, writeBody(request), signal);
+      const { idleTimeoutMs } = connection;
+      const read = await readReply(response, wire.reader(request), { idleTimeoutMs, signal, onDelta: request.onDelta });
+      const reply = settleReply(read, request.messages, target);
+      strict?.restoreAbsence(reply.message, request);
+      return reply;
+    } catch (error) {
+      throw error instanceof Failure ? toModelError(error, target, connection.key()) : error;
+    }
+  }
+
+  return {
+    info: { provider: target.provider, model: target.model, maxTools: target.preset.maxTools },
+
+    check(setup) {
+      checkServerTools(setup.serverTools ?? [], target);
+      strict?.check(setup);
+    },
+
+    async generate(request) {
+      const { signal } = request;
+      if (!signal) return exchange(request);
+      signal.throwIfAborted();
+      // The client never removes its listener, so it must not be given a signal that outlives the request.
+      const controller = new AbortController();
+      const release = onAbort(signal, () => controller.abort());
+      try {
+        return await untilAborted(exchange(request, controller.signal), signal);
+      } finally {
+        release();
+      }
+    },
+  };
+}

@@ -1,0 +1,73 @@
+import { UsageError } from '../errors';
+import { isPlainObject } from '../messages/json';
+
+/** What toolwright uses of an `openai` client, so that one of version 6 or 7, CommonJS or ESM, fits. */
+export interface OpenAIClient {
+  baseURL: string;
+  apiKey?: unknown;
+  post(path: string, options: object): { asResponse(): Promise<Response> };
+  withOptions(options: object): OpenAIClient;
+}
+
+/** The options of `initChatModel`. */
+export interface ChatModelOptions {
+  /** Default: the provider's environment variable, such as `DEEPSEEK_API_KEY`. */
+  apiKey?: string;
+  /** The address that `/chat/completions` or `/responses` is added to. Default: the provider's own. */
+  baseURL?: string;
+  /** Default: the global `fetch`. */
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** An `openai` client of your own, with its address, key, headers and retries. */
+  client?: OpenAIClient;
+  /** Default: `'responses'` for `openai:`, and `'chat'` for the rest. */
+  api?: 'chat' | 'responses';
+  /** Default: the provider's. */
+  temperature?: number;
+  /** The most tokens in one reply. Default: the provider's. */
+  maxTokens?: number;
+  /** Has the provider hold arguments and structured output to their schemas. Default: `false`. */
+  strict?: boolean;
+  /** Further attempts after a rate limit, a server error or a failure to connect. Default: 2. */
+  maxRetries?: number;
+  /** The longest silence from the provider, before its reply or within it. Default: 300,000. */
+  idleTimeoutMs?: number;
+  /** More fields for every request's body, in the provider's own words: `{ top_p: 0.9 }`. */
+  params?: Record<string, unknown>;
+}
+
+const MAX_TIMER_MS = 2 ** 31 - 1;
+const OWN_FIELDS = ['model', 'messages', 'input', 'tools', 'stream'];
+
+const wholeNumber = (least: number, most = Infinity) => {
+  return (value: unknown): boolean => Number.isInteger(value) && Number(value) >= least && Number(value) <= most;
+};
+
+const RULES: Record<keyof ChatModelOptions, [fits: (value: unknown) => boolean, expected: string]> = {
+  apiKey: [(value) => typeof value === 'string', 'a string'],
+  baseURL: [(value) => typeof value === 'string', 'a string'],
+  fetch: [(value) => typeof value === 'function', 'a function'],
+  client: [(value) => typeof (value as OpenAIClient | null)?.post === 'function', 'a client from the openai package'],
+  api: [(value) => value === 'chat' || value === 'responses', "'chat' or 'responses'"],
+  temperature: [(value) => Number.isFinite(value) && Number(value) >= 0, 'a number, 0 or more'],
+  maxTokens: [wholeNumber(1), 'a whole number, 1 or more'],
+  strict: [(value) => typeof value === 'boolean', 'true or false'],
+  maxRetries: [wholeNumber(0), 'a whole number, 0 or more'],
+  idleTimeoutMs: [wholeNumber(1, MAX_TIMER_MS), `a whole number from 1 to ${MAX_TIMER_MS}`],
+  params: [
+    (value) => isPlainObject(value) && !OWN_FIELDS.some((field) => field in value),
+    `an object without the fields that toolwright writes (${OWN_FIELDS.join(', ')})`,
+  ],
+};
+
+/** Never quotes a value, which may be a key in the wrong place. */
+export function checkOptions(options: ChatModelOptions): void {
+  if (!isPlainObject(options)) throw new UsageError('The options of initChatModel must be an object.');
+  for (const [name, value] of Object.entries(options)) {
+    if (!Object.hasOwn(RULES, name)) {
+      const known = Object.keys(RULES).join(', ');
+      throw new UsageError(`initChatModel has no option "${name}". It has ${known}. A provider's fields go in params.`);
+    }
+    const [fits, expected] = RULES[name as keyof ChatModelOptions];
+    if (value !== undefined && !fits(value)) throw new UsageError(`initChatModel: ${name} must be ${expected}.`);
+  }
+}

@@ -1,0 +1,52 @@
+import type { JsonSchema } from '../decorators/value-options';
+import type { Message, SystemMessage } from '../messages/message';
+import type { ToolDefinition } from '../tools/tool-definition';
+import type { ModelRequest } from './chat-model';
+import { rememberFrozen } from './remember';
+import { checkServerTools } from './server-tools';
+import type { StrictMode } from './strict/strict-mode';
+import type { Target } from './target';
+import type { WireFormat } from './wire-format';
+
+/**
+ * Makes the function that writes a request. Tools and messages are serialised once each, and the history comes last,
+ * so that each request of a run extends the one before, as prompt caches need.
+ */
+export function bodyWriter(target: Target, wire: WireFormat, strict?: StrictMode): (request: ModelRequest) => string {
+  const { schemaFormat } = target.preset;
+  const toolText = rememberFrozen((tool: ToolDefinition) => JSON.stringify(wire.tool(strict?.tool(tool) ?? tool)));
+  const toolsText = rememberFrozen((tools: readonly ToolDefinition[]) => tools.map(toolText).join(','));
+
+  return ({ messages, tools, serverTools = [], outputSchema, onDelta }) => {
+    checkServerTools(serverTools, target);
+    let offered = tools ? toolsText(tools) : '';
+    for (const tool of serverTools) offered += `${offered && ','}${JSON.stringify(tool)}`;
+
+    const takesFormat =
+      outputSchema?.type === 'object' && (schemaFormat === 'always' || (schemaFormat === 'without-tools' && !offered));
+    const format = takesFormat
+      ? { name: 'answer', schema: strict?.output(outputSchema) ?? outputSchema, strict: strict !== undefined }
+      : undefined;
+    if (outputSchema && !(format && schemaFormat === 'always')) messages = withInstruction(messages, outputSchema);
+
+    const fields = wire.fields(onDelta !== undefined, format);
+    // Several providers refuse these where there is nothing to choose from, or no stream.
+    if (!offered) fields.tool_choice = fields.parallel_tool_calls = undefined;
+    if (!onDelta) fields.stream_options = undefined;
+
+    const head = `${JSON.stringify(fields).slice(0, -1)}${offered && `,"tools":[${offered}]`}`;
+    return `${head},"${wire.historyField}":[${wire.history(messages).filter(Boolean).join(',')}]}`;
+  };
+}
+
+/** Joins the leading system message, since many chat templates allow only one. */
+function withInstruction(messages: readonly Message[], schema: JsonSchema): Message[] {
+  const instruction =
+    'When you give your final answer, write only a JSON value that fits this JSON Schema, with no other text:\n' +
+    JSON.stringify(schema);
+  const [first, ...rest] = messages;
+  const system = (content: string): SystemMessage => ({ role: 'system', content });
+  return first?.role === 'system'
+    ? [system(`${first.content}\n\n${instruction}`), ...rest]
+    : [system(instruction), ...messages];
+}

@@ -1,0 +1,65 @@
+import { UsageError } from '../errors';
+import type { ChatModelOptions } from './model-options';
+import { PRESETS } from './presets';
+import type { Preset } from './presets';
+
+/** Which model is meant, where it is, and how it is spoken to. */
+export interface Target {
+  provider: string;
+  model: string;
+  preset: Preset;
+  api: 'chat' | 'responses';
+  url: URL;
+  /** The name on provider data that came from here, and may go back here. */
+  sender: string;
+  options: ChatModelOptions;
+}
+
+export function resolveTarget(spec: string, options: ChatModelOptions): Target {
+  const [prefix, ...rest] = typeof spec === 'string' ? spec.split(':') : [''];
+  const provider = prefix.trim().toLowerCase();
+  const model = rest.join(':').trim();
+  if (!Object.hasOwn(PRESETS, provider) || model === '') {
+    throw new UsageError(
+      `Cannot read the model ${JSON.stringify(spec)}. Write provider:model, such as "ollama:qwen3". ` +
+        `The providers are ${Object.keys(PRESETS).join(', ')}.`,
+    );
+  }
+  const preset = PRESETS[provider];
+  const url = resolveURL(provider, preset, options);
+  // With no address of its own, a preset stands for many hosts, which must not see each other's data.
+  const sender = preset.baseURL ? provider : `${provider}:${url.host}${url.pathname.replace(/\/+$/, '')}`;
+  return { provider, model, preset, api: options.api ?? preset.api ?? 'chat', url, sender, options };
+}
+
+/** The key from the options or the provider's own variable. A client that the user brings has its own. */
+export function resolveKey({ provider, preset, options }: Target): string | undefined {
+  const key = options.apiKey?.trim();
+  if (key || options.client) return key || undefined;
+  const found = preset.keyVariables.map(readVariable).find(Boolean);
+  if (found || preset.keyOptional) return found;
+  throw new UsageError(`No API key for ${provider}. Set ${preset.keyVariables[0]}, or pass apiKey to initChatModel.`);
+}
+
+function resolveURL(provider: string, preset: Preset, options: ChatModelOptions): URL {
+  const { baseURLVariable: variable } = preset;
+  const address =
+    options.baseURL?.trim() ??
+    options.client?.baseURL ??
+    (variable && readVariable(variable)) ??
+    (options.strict ? preset.strictBaseURL : undefined) ??
+    preset.baseURL;
+  const url = address && URL.canParse(address) ? new URL(address) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    throw new UsageError(
+      `${provider} needs an address that starts with http:// or https:// and holds no user name or password. ` +
+        `Pass baseURL to initChatModel${variable ? `, or set ${variable}` : ''}.`,
+    );
+  }
+  if (preset.basePath && url.pathname === '/') url.pathname = preset.basePath;
+  return url;
+}
+
+function readVariable(name: string): string | undefined {
+  return process.env[name]?.trim() || undefined;
+}

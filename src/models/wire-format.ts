@@ -1,0 +1,34 @@
+import type { JsonSchema } from '../decorators/value-options';
+import type { Message } from '../messages/message';
+import type { ToolDefinition } from '../tools/tool-definition';
+import type { ModelDelta, ModelReply, ModelRequest } from './chat-model';
+
+/** What differs between Chat Completions and Responses. */
+export interface WireFormat {
+  path: string;
+  historyField: string;
+  /** The body's fields other than tools and history. `format` is the name, schema and strictness of the answer. */
+  fields(streamed: boolean, format?: AnswerFormat): Record<string, unknown>;
+  tool(definition: ToolDefinition): object;
+  /** JSON text for the entries of the history. An empty text stands for none. */
+  history(messages: readonly Message[]): string[];
+  reader(request: ModelRequest): ReplyReader;
+}
+
+export interface AnswerFormat {
+  name: string;
+  schema: JsonSchema;
+  strict: boolean;
+}
+
+/** Puts one reply together. Its methods throw a `Failure` when the provider reports one. */
+export interface ReplyReader {
+  /** What has arrived and is not yet handed on. The caller empties it. */
+  readonly deltas: ModelDelta[];
+  /** Takes a buffered reply. */
+  whole(payload: object): void;
+  /** Takes one event of a stream, and says whether it was the last. */
+  event(payload: object): boolean;
+  /** @param closed Whether the provider marked the end of its reply, rather than just falling silent. */
+  reply(closed: boolean): ModelReply;
+}
