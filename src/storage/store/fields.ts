@@ -32,7 +32,7 @@ export function codeOf(value: unknown, fields?: Fields, name = ''): string {
       const childName = fieldName(name, key);
       const code = codeOf(child, fields, childName);
       if (fields) fields[childName] = code;
-      return childName + code;
+      return `${sortable(key)}#${code}`;
     });
   return `o${digest(members.sort().join(' '))}`;
 }

@@ -1,0 +1,16 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export { sleep };
+
+/** Polls until the condition holds, for at most 40 seconds. */
+export async function until(condition: () => unknown) {
+  const deadline = performance.now() + 40_000;
+  while (!(await condition())) {
+    if (performance.now() > deadline) throw new Error(`This never held: ${condition}`);
+    await sleep(10);
+  }
+}
+
+export function isPendingAfter(milliseconds: number, promise: Promise<unknown>) {
+  return Promise.race([promise.then(() => false), sleep(milliseconds, true)]);
+}
