@@ -1,0 +1,36 @@
+import type { ValueOptions } from '../decorators/value-options';
+import { setOwn } from '../messages/json';
+import { toInputSchema } from './blueprint';
+import type { InputSchema, Report } from './input-schema';
+import type { JsonObject } from './json-value';
+import { objectSchema, reviveMember } from './shape';
+import { Shapes } from './shapes';
+
+/** One `@Arg` of a method. */
+export interface ArgDeclaration {
+  name: string;
+  options: ValueOptions;
+  /** Its entry in `design:paramtypes`, if the compiler wrote one. */
+  reflected: unknown;
+  /** Such as `Courses.book, parameter 2 ("tags")`. */
+  where: string;
+}
+
+/** The schema of a method's `@Arg`s. The checked value holds them by name. */
+export function schemaOfArgs(args: ArgDeclaration[], report: Report): InputSchema<Record<string, unknown>> {
+  const shapes = new Shapes(report);
+  const members = args.map(({ name, ...declaration }) => shapes.member(name, { ...declaration, decorator: '@Arg' }));
+  const blueprint = shapes.blueprint<JsonObject>({
+    schema: objectSchema(members),
+    revive(json, parent, findings) {
+      const values: JsonObject = {};
+      for (const member of members) {
+        const value = reviveMember(member, json as JsonObject, parent, findings);
+        // An absent argument named toString must not be read from the prototype.
+        if (value !== undefined || member.key in values) setOwn(values, member.key, value);
+      }
+      return values;
+    },
+  });
+  return toInputSchema(blueprint);
+}

@@ -1,0 +1,64 @@
+import type { Class } from '../../decorators/value-options';
+import { setOwn } from '../../messages/json';
+import { innermost } from '../apply-options';
+import { copy } from '../json-value';
+import type { JsonObject } from '../json-value';
+import type { Findings, Path } from '../problems';
+import { reviveMember } from '../shape';
+import type { Member } from '../shape';
+import { dateSchemas } from '../structure/rule';
+import type { Property } from './properties';
+
+export interface Slot {
+  property: Property;
+  /** Absent when the model may not fill the property. */
+  member?: Member;
+}
+
+interface Source {
+  json: JsonObject;
+  path: Path;
+  findings: Findings;
+}
+
+/**
+ * Makes an instance from JSON, as `plainToInstance` would. That function is not used, since it changes its input,
+ * drops or trips over keys such as `constructor`, and reads "false" as true.
+ */
+export function instantiate(dto: Class, slots: Slot[], source: Source): JsonObject {
+  const instance = new dto() as JsonObject;
+  let plain: JsonObject | undefined;
+  for (const slot of slots) {
+    const { property, member } = slot;
+    const value =
+      property.transforms.length > 0
+        ? transform(slot, source, (plain ??= copy(source.json)))
+        : member && reviveMember(member, source.json, source.path, source.findings);
+    if (value !== undefined) setOwn(instance, property.name, value);
+    // An initialiser may hand every instance the same list.
+    else if (member && isShareable(instance, property.name))
+      setOwn(instance, property.name, copy(instance[property.name]));
+  }
+  return instance;
+}
+
+function isShareable(instance: JsonObject, name: string): boolean {
+  return Object.hasOwn(instance, name) && typeof instance[name] === 'object';
+}
+
+function transform({ property, member }: Slot, { json, path: parent, findings }: Source, obj: JsonObject): unknown {
+  const path = { parent, key: property.key };
+  const isSent = member !== undefined && Object.hasOwn(json, member.key);
+  const revived = member && reviveMember(member, json, parent, findings);
+  if (findings.has(path) || (!isSent && !property.isExposed)) return revived;
+  // Without `@Type(() => Date)`, a transform expects the text, and usually makes the date itself.
+  const wantsText = isSent && !property.declared && dateSchemas.has(innermost(member).schema);
+  let value = wantsText ? obj[member.key] : revived;
+  try {
+    for (const step of property.transforms) value = step({ value, key: property.name, obj, type: 0, options: {} });
+  } catch {
+    if (isSent) findings.add(path, () => 'could not be read; send another value', true);
+    return undefined;
+  }
+  return wantsText && value !== null ? member.revive(value, path, findings) : value;
+}

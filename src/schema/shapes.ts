@@ -1,0 +1,147 @@
+import type { Class, JsonSchema, ValueOptions } from '../decorators/value-options';
+import { jsonProblem } from '../messages/json';
+import { applyOptions, enumValues } from './apply-options';
+import type { Blueprint } from './blueprint';
+import { DtoShapes } from './dto/dto-shapes';
+import { runValidators } from './dto/run-validators';
+import type { Report } from './input-schema';
+import { asJson, copy } from './json-value';
+import { Findings } from './problems';
+import { builtInShape, collectionShape, enumShape, plainShape } from './shape';
+import type { Member, Shape } from './shape';
+import { Structure } from './structure/structure';
+
+export interface Declaration {
+  options: ValueOptions;
+  reflected: unknown;
+  where: string;
+  decorator: '@Arg' | '@Field';
+}
+
+const TYPES = 'String, Number, Int, Boolean, Date, Object, a DTO class or [T]';
+
+/** A class of the user's own, and not `Object`, `Promise`, `Map` or another built-in. */
+export function isUserClass(type: unknown): type is Class {
+  return typeof type === 'function' && !!type.prototype && (globalThis as Record<string, unknown>)[type.name] !== type;
+}
+
+/** Makes the shapes of one schema, and holds what they share. */
+export class Shapes {
+  /** The keywords that class-validator is left to judge. */
+  readonly deferred = new Map<JsonSchema, readonly string[]>();
+  private readonly dtos = new DtoShapes(this);
+  private readonly defaults: { schema: JsonSchema; value: unknown; where: string }[] = [];
+  private readonly mistakes = new Set<string>();
+
+  constructor(private readonly report: Report) {}
+
+  complain(where: string, mistake: string): undefined {
+    const line = `${where}: ${mistake}`;
+    if (!this.mistakes.has(line)) this.report(line);
+    this.mistakes.add(line);
+  }
+
+  /** Calls a type thunk, which throws if its class is not defined yet. */
+  call(thunk: () => unknown, where: string): unknown {
+    try {
+      return thunk();
+    } catch (error) {
+      return this.complain(
+        where,
+        `its type function threw "${(error as Error).message}". Write it as () => Type, and scan once the type is defined.`,
+      );
+    }
+  }
+
+  ofType(type: unknown, where: string): Shape | undefined {
+    if (Array.isArray(type) && type.length === 1) {
+      const item = this.ofType(type[0], where);
+      return item && collectionShape(item);
+    }
+    const shape = builtInShape(type) ?? (isUserClass(type) ? this.dtos.shapeOf(type, where) : undefined);
+    return shape ?? this.complain(where, `its type is not one that JSON can carry. Make type return ${TYPES}.`);
+  }
+
+  /** The shape that the options give, or else reflection. It never guesses. */
+  infer({ options, reflected, where, decorator }: Declaration): Shape | undefined {
+    if (options.type !== undefined) {
+      const { type } = options;
+      if (typeof type !== 'function' || builtInShape(type) || /^class\b/.test(String(type))) {
+        return this.complain(where, 'type must be a function that returns the type. Write type: () => String.');
+      }
+      const before = this.mistakes.size;
+      const given = this.call(type, where);
+      return this.mistakes.size > before ? undefined : this.ofType(given, where);
+    }
+    if (options.enum) {
+      const shape = enumShape(enumValues(Object(options.enum)));
+      return reflected === Array ? collectionShape(shape) : shape;
+    }
+    if (reflected === Array) {
+      return this.complain(
+        where,
+        `cannot tell the item type of an array. Add type: () => [String] to its ${decorator}.`,
+      );
+    }
+    if (reflected !== Object && (builtInShape(reflected) || isUserClass(reflected)))
+      return this.ofType(reflected, where);
+    return this.complain(
+      where,
+      `cannot tell its type. Add type: () => String (or ${TYPES.slice(8)}) to its ${decorator}.`,
+    );
+  }
+
+  member(key: string, declaration: Declaration, shape = this.infer(declaration)): Member {
+    const { options, where } = declaration;
+    const required = !options.optional && options.default === undefined;
+    if (!shape) return { ...plainShape({}), key, required };
+    applyOptions(shape, options, (mistake) => this.complain(where, mistake));
+    const fallback = options.default === undefined ? undefined : this.setDefault(shape.schema, options.default, where);
+    return { ...shape, key, required, fallback };
+  }
+
+  toJson(value: unknown, schema?: JsonSchema): unknown {
+    const json = copy(asJson(value, this.dtos.flatten));
+    return schema?.format === 'date' && typeof json === 'string' ? json.replace('T00:00:00.000Z', '') : json;
+  }
+
+  /** Shows a default, and gives it as JSON. It is checked when the whole schema is known. */
+  setDefault(schema: JsonSchema, value: unknown, where: string): unknown {
+    const json = this.toJson(value, schema);
+    const notJson = jsonProblem(json, 'the default');
+    if (notJson) return this.complain(where, `${notJson}. Give a default that JSON can carry.`);
+    this.defaults.push({ schema, value: json, where });
+    schema.default = copy(json);
+    return json;
+  }
+
+  dtoBlueprint(dto: Class, where: string): Blueprint {
+    return { ...this.blueprint(this.dtos.rootShape(dto, where)), propertyOf: (key) => this.dtos.propertyOf(dto, key) };
+  }
+
+  blueprint<Value>({ schema, revive }: Shape): Blueprint<Value> {
+    const { definitions, flatten, isUsed } = this.dtos;
+    const root = Object.keys(definitions).length > 0 ? { ...schema, $defs: definitions } : schema;
+    const deferred = this.deferred.size > 0 ? (part: JsonSchema) => this.deferred.get(part) : undefined;
+    for (const { schema: part, value, where } of this.defaults) {
+      const findings = new Findings();
+      new Structure(part, { root, deferred }).explain(value, findings);
+      const faults = findings.toProblems().map(({ path, message }) => (path ? `${path}: ${message}` : message));
+      if (faults.length > 0)
+        this.complain(
+          where,
+          `the default breaks its own rules (${faults.join('; ')}). Change the default or the rules.`,
+        );
+    }
+    return {
+      jsonSchema: root,
+      deferred,
+      flatten,
+      build(json, findings) {
+        const built = { value: revive(json, undefined, findings) as Value };
+        const pending = isUsed ? runValidators(built.value as object, findings) : undefined;
+        return pending ? pending.then(() => built) : built;
+      },
+    };
+  }
+}

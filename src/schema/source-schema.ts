@@ -1,0 +1,77 @@
+import type { JsonSchema, SchemaSource } from '../decorators/value-options';
+import { isPlainObject, jsonProblem } from '../messages/json';
+import { toInputSchema } from './blueprint';
+import type { Blueprint } from './blueprint';
+import { HiddenKeys } from './hidden-keys';
+import type { InputSchema, Report } from './input-schema';
+import { copy, isObject } from './json-value';
+import { lintJsonSchema } from './lint-json-schema';
+import { isUserClass, Shapes } from './shapes';
+import { standardBlueprint } from './standard-schema';
+import type { Standard } from './standard-schema';
+import { resolvePointer } from './structure/rule';
+
+/**
+ * The schema of `@Args` or of an agent's `outputSchema`. Without a source, the DTO is the `reflected` type.
+ * The `hidden` keys are not shown to the model, and their values come with each check.
+ */
+export function schemaOfSource(
+  source: SchemaSource | undefined,
+  options: { where: string; reflected?: unknown; hidden?: readonly string[] },
+  report: Report,
+): InputSchema {
+  const { where, reflected, hidden = [] } = options;
+  const blueprint = blueprintOf(source ?? reflected, where, report);
+  if (!blueprint) return toInputSchema(jsonBlueprint({ type: 'object' }, where));
+  return toInputSchema(blueprint, hidden.length > 0 ? new HiddenKeys(blueprint, hidden, where, report) : undefined);
+}
+
+function blueprintOf(source: unknown, where: string, report: Report): Blueprint | undefined {
+  const refuse = (mistake: string): undefined => void report(`${where}: ${mistake}`);
+  const asObjectSchema = (blueprint: Blueprint): Blueprint | undefined => {
+    const { jsonSchema } = blueprint;
+    if (!describesObject(jsonSchema, jsonSchema))
+      return refuse('the schema must describe an object. Wrap it in one, as a named property.');
+    jsonSchema.type = 'object';
+    return blueprint;
+  };
+
+  const standard = (source as { '~standard'?: Standard } | undefined)?.['~standard'];
+  // A JSON Schema that zod wrote carries the Standard interface too, unlisted. It counts as JSON Schema.
+  if (standard && !(isPlainObject(source) && '$schema' in source)) {
+    try {
+      return asObjectSchema(standardBlueprint(standard));
+    } catch (error) {
+      return refuse(
+        `the schema cannot be shown to a model: ${(error as Error).message}. Change it, or pass a JSON Schema.`,
+      );
+    }
+  }
+  if (isPlainObject(source)) {
+    const notJson = jsonProblem(source, 'schema');
+    if (notJson) return refuse(`${notJson}. Write the JSON Schema as plain JSON.`);
+    const schema: JsonSchema = JSON.parse(JSON.stringify(source));
+    const mistakes = lintJsonSchema(schema);
+    for (const mistake of mistakes) refuse(`in the JSON Schema, ${mistake}. Correct it.`);
+    return mistakes.length > 0 ? undefined : asObjectSchema(jsonBlueprint(schema, where));
+  }
+  const shapes = new Shapes(report);
+  const isThunk = typeof source === 'function' && !source.prototype;
+  const dto = isThunk ? shapes.call(source as () => unknown, where) : source;
+  if (isUserClass(dto)) return shapes.dtoBlueprint(dto, where);
+  return refuse(
+    'cannot tell the schema. Pass a DTO class, as in @Args(() => BookingDto), a JSON Schema or a zod schema.',
+  );
+}
+
+function jsonBlueprint(jsonSchema: JsonSchema, where: string): Blueprint {
+  return { jsonSchema, foreign: where, build: (json) => ({ value: copy(json) }) };
+}
+
+function describesObject(schema: unknown, root: JsonSchema): boolean {
+  if (!isObject(schema)) return schema !== false;
+  if (schema.type !== undefined) return [schema.type].flat().includes('object');
+  const parts = [schema.allOf, schema.anyOf, schema.oneOf].flatMap((list) => list ?? []);
+  if (typeof schema.$ref === 'string') parts.push(resolvePointer(root, schema.$ref) ?? true);
+  return !('items' in schema || 'enum' in schema) && parts.every((part) => describesObject(part, root));
+}

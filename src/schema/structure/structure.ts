@@ -1,0 +1,68 @@
+import type { ValidateFunction } from 'ajv';
+import type { JsonSchema } from '../../decorators/value-options';
+import { DefinitionError } from '../../errors';
+import { limitProblem } from '../../messages/read-json';
+import type { Findings } from '../problems';
+import { Explanation } from './explain';
+import { fits, Memo } from './fits';
+import { addAjvError, compileWithAjv, needsAjv } from './rare-keywords';
+import { Repair } from './repair';
+import { toRule } from './rule';
+import type { Deferred, Rule } from './rule';
+
+export interface StructureOptions {
+  /** What references point into. Default: the schema itself. */
+  root?: JsonSchema;
+  /** These keywords guide repair, and refuse nothing. */
+  deferred?: Deferred;
+  /** Where a schema that we did not write was declared. Only those can need ajv. */
+  foreign?: string;
+}
+
+/** Holds JSON values to a JSON Schema. Nothing is prepared until the first value comes. */
+export class Structure {
+  private guide?: Rule;
+  private judge?: Rule;
+  private ajv?: ValidateFunction;
+
+  constructor(
+    private readonly schema: JsonSchema,
+    private readonly options: StructureOptions = {},
+  ) {}
+
+  /** Gives the value, repaired if need be, and adds what is still wrong with it to `findings`. */
+  check(value: unknown, findings: Findings, respelled?: readonly number[]): unknown {
+    const guide = this.guide ?? this.prepare();
+    const memo = new Memo<boolean>();
+    if (this.ajv ? this.ajv(value) : fits(guide, value, memo)) return value;
+    const repaired = new Repair(memo, respelled).apply(guide, value);
+    // JSON text within the value has been unpacked, so the whole may be deeper than any part was.
+    const excess = repaired === value ? undefined : limitProblem(repaired);
+    if (excess === undefined) {
+      this.explain(repaired, findings, memo);
+      return repaired;
+    }
+    findings.add(undefined, () => `the arguments ${excess}`);
+    return {};
+  }
+
+  /** Adds what is wrong with a value as it stands. */
+  explain(value: unknown, findings: Findings, memo = new Memo<boolean>()): void {
+    const guide = this.guide ?? this.prepare();
+    if (this.ajv?.(value)) return;
+    const { root = this.schema, deferred } = this.options;
+    this.judge ??= deferred ? toRule(this.schema, root, deferred) : guide;
+    new Explanation(findings, memo).add(this.judge, value, undefined);
+    if (this.ajv) addAjvError(findings, this.ajv.errors!.at(-1)!);
+  }
+
+  private prepare(): Rule {
+    const { root = this.schema, foreign } = this.options;
+    try {
+      if (foreign && needsAjv(this.schema)) this.ajv = compileWithAjv(this.schema);
+    } catch (error) {
+      throw new DefinitionError([`${foreign}: the JSON Schema is broken: ${(error as Error).message}. Correct it.`]);
+    }
+    return (this.guide = toRule(this.schema, root));
+  }
+}
