@@ -4,6 +4,8 @@ const BY_SCRIPT = new RegExp(`([${UNSPACED}]+)|[^${UNSPACED}]+`, 'gu');
 /** `getUser`, and `HTTPServer` but not `URLs`. */
 const CAMEL_HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const LATIN_ACCENTS = /(?<=[a-z])\p{M}+/gu;
+/** No language stacks this many, and normalising a long run of them takes quadratic time. */
+const EXCESS_MARKS = /([\p{M}\p{Grapheme_Extend}]{30})[\p{M}\p{Grapheme_Extend}]+/gu;
 const ENGLISH_WORD = /^[a-z]{3,40}$/;
 
 let stem: ((word: string) => string) | undefined;
@@ -14,7 +16,7 @@ let stem: ((word: string) => string) | undefined;
  */
 export function searchTerms(text: string): string[] {
   const terms: string[] = [];
-  for (const [letters] of text.normalize('NFKC').matchAll(LETTERS)) {
+  for (const [letters] of text.replace(EXCESS_MARKS, '$1').normalize('NFKC').matchAll(LETTERS)) {
     for (const [word, unspaced] of letters.matchAll(BY_SCRIPT)) {
       for (const term of unspaced ? pairs(word) : withParts(word).map(baseForm)) terms.push(term);
     }

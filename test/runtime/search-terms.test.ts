@@ -13,6 +13,10 @@ it.each([
   expect(searchTerms(text)).toEqual(terms);
 });
 
+it('searchTerms drops marks that are stacked beyond any language', () => {
+  expect(searchTerms(`ж${'\u0301\u0316'.repeat(100_000)}`)[0]).toHaveLength(31);
+});
+
 it('cosineSimilarity compares directions, and refuses vectors of different lengths', () => {
   const others = [3, -3, 0].map((x) => [x, 0]);
   expect(others.map((other) => cosineSimilarity([1, 0], other))).toEqual([1, -1, 0]);

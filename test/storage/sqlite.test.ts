@@ -44,6 +44,14 @@ describe('SQLite', () => {
     expect(await store.get([], 'key')).toMatchObject({ value: 1 });
   });
 
+  it('lets timers run during a long series of calls', async () => {
+    const { store } = await opener(':memory:')();
+    let hasFired = false;
+    setTimeout(() => (hasFired = true));
+    for (let call = 0; call < 5000 && !hasFired; call++) await store.get([], 'key');
+    expect(hasFired).toBe(true);
+  });
+
   it('gives up on a file that stays locked, and works again afterwards', async () => {
     const { location, open } = await sqliteDatabase();
     const { store } = await open({ timeoutMs: 100 });

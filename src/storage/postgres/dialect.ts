@@ -13,8 +13,10 @@ export const postgresDialect: Dialect = {
   // Only the first schema of the search path counts, or an application would adopt the tables of another.
   findTables: "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'toolwright_format'",
   each: (list) => `SELECT unnest(${list}::text[]) AS value`,
-  member: (column, name) => `(${column} ->> ${name}::text) COLLATE "C"`,
-  hasTerm: (terms, bind) => `terms ?| ${bind(terms)}::text[]`,
+  code: (field) => `(fields ->> ${field}::text) COLLATE "C"`,
+  hits: (terms, condition, bind) => `
+    SELECT path, term, (terms ->> term)::integer AS weight FROM toolwright_items, unnest(${bind(terms)}::text[]) AS term
+    WHERE ${condition} AND terms ?| ${bind(terms)}::text[] AND terms ? term`,
   hasCode: (field, codes, bind) =>
     `fields @> ANY(${bind(codes.map((code) => JSON.stringify({ [field]: code })))}::jsonb[])`,
 };

@@ -16,10 +16,10 @@ export interface Dialect {
   findTables: string;
   /** A query with a row for each string in a list, in a column named `value`. */
   each(list: string): string;
-  /** One member of a JSON object, or null. Text compares by its bytes. */
-  member(column: string, name: string): string;
-  /** A condition: the item holds one of the terms. */
-  hasTerm(terms: string[], bind: Bind): string;
+  /** The code of an item's field, which compares by its bytes, or null. */
+  code(field: string): string;
+  /** A query of `path`, `term` and `weight`, for each of the terms in each of the items that meet a condition. */
+  hits(terms: string[], condition: string, bind: Bind): string;
   /** A condition: the field has one of the codes. For a database that has an index to answer it from. */
   hasCode?(field: string, codes: string[], bind: Bind): string;
 }

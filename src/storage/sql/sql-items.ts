@@ -48,15 +48,11 @@ export class SqlItems implements ItemTable {
   }
 
   rank(selection: Selection, terms: string[], page: Page): Promise<ItemRow[]> {
-    const { each, member, hasTerm } = this.database.dialect;
-    const weight = member('terms', 'wanted.value');
     return this.paged(
       page,
       (bind) =>
         `WITH hits AS MATERIALIZED (
-           SELECT path, wanted.value AS term, CAST(${weight} AS double precision) AS weight
-           FROM toolwright_items CROSS JOIN (${each(bind(terms))}) AS wanted
-           WHERE ${this.where(selection, bind)} AND ${hasTerm(terms, bind)} AND ${weight} IS NOT NULL
+           ${this.database.dialect.hits(terms, this.where(selection, bind), bind)}
          ), found AS (
            SELECT CAST(count(DISTINCT path) AS double precision) AS items FROM hits
          ), points AS (
@@ -114,9 +110,9 @@ export class SqlItems implements ItemTable {
   }
 
   private test(condition: Condition, bind: Bind): string {
-    const { each, member, hasCode } = this.database.dialect;
+    const { each, code: codeAt, hasCode } = this.database.dialect;
     if (hasCode && 'oneOf' in condition && !condition.negated) return hasCode(condition.field, condition.oneOf, bind);
-    const code = member('fields', bind(condition.field));
+    const code = codeAt(bind(condition.field));
     const test =
       'oneOf' in condition
         ? `${code} IN (${each(bind(condition.oneOf))})`

@@ -14,8 +14,13 @@ export const sqliteDialect: Dialect = {
   findTables: "SELECT 1 FROM sqlite_schema WHERE name = 'toolwright_format'",
   each: (list) => `SELECT value FROM json_each(${list})`,
   // Terms and the names of fields never hold a quote.
-  member: (column, name) => `json_extract(${column}, '$."' || ${name} || '"')`,
+  code: (field) => `json_extract(fields, '$."' || ${field} || '"')`,
   // The plus makes SQLite walk the namespace's index, instead of fetching the matching rows of every namespace.
-  hasTerm: (terms, bind) =>
-    `+number IN (SELECT rowid FROM toolwright_terms(${bind(terms.map((term) => `"${term}"`).join(' OR '))}))`,
+  hits: (terms, condition, bind) => `
+    SELECT item.path, hit.key AS term, hit.value AS weight
+    FROM (
+      SELECT path, terms FROM toolwright_items WHERE ${condition}
+      AND +number IN (SELECT rowid FROM toolwright_terms(${bind(terms.map((term) => `"${term}"`).join(' OR '))}))
+    ) AS item CROSS JOIN json_each(item.terms) AS hit
+    WHERE hit.key IN (SELECT value FROM json_each(${bind(terms)}))`,
 };

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type Libsql from 'libsql';
 import { StorageError } from '../../errors';
 import type { ThreadStatus } from '../../runtime/threads';
@@ -80,7 +81,8 @@ export class SqliteDatabase implements Database {
       const deadline = performance.now() + timeoutMs;
       for (let attempt = 1; ; attempt++) {
         try {
-          return work();
+          // The turn of the event loop keeps a long series of calls from starving timers, such as those of leases.
+          return await setImmediate(work());
         } catch (error) {
           if (!codeOfError(error).startsWith('SQLITE_BUSY')) throw error;
           if (performance.now() > deadline) {
