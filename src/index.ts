@@ -1,1 +1,63 @@
+import 'reflect-metadata';
+
+export { Arg, Args } from './decorators/arguments';
+export type { ArgsOptions } from './decorators/arguments';
+export { Field } from './decorators/field';
+export { createInjector, InjectContext, InjectRuntime, InjectToolCallId } from './decorators/injectors';
+export { Tool } from './decorators/tool';
+export type { ErrorPolicy, ToolOptions } from './decorators/tool-options';
+export { Toolkit } from './decorators/toolkit';
+export type { ToolkitOptions } from './decorators/toolkit';
+export { Int } from './decorators/value-options';
+export type { JsonSchema, SchemaSource, ValueOptions } from './decorators/value-options';
+
 export * from './errors';
+
+export { assistantMessage, humanMessage, systemMessage, toolMessage } from './messages/builders';
+export { textOf } from './messages/content';
+export type {
+  AssistantMessage,
+  Citation,
+  Content,
+  ContentPart,
+  Message,
+  ServerToolCall,
+  SystemMessage,
+  ToolCall,
+  ToolMessage,
+  UserMessage,
+} from './messages/message';
+export type { Usage } from './messages/usage';
+
+export type { Approve, Decision, PendingCall } from './runtime/approval';
+export { Command } from './runtime/command';
+export type { AgentEvent, Callback } from './runtime/events';
+export type { Middleware, ModelCallRequest, RunRequest, ToolCallRequest, ToolCallResult } from './runtime/middleware';
+export { lastWriteWins } from './runtime/state';
+export type { StateFields } from './runtime/state';
+export type { Embed, SearchOptions, Store, StoreItem } from './runtime/store';
+export type { Threads, ThreadStatus, ThreadSummary } from './runtime/threads';
+export { toolResult } from './runtime/tool-result';
+export type { ToolResult } from './runtime/tool-result';
+export type { RunConfig, ToolRuntime } from './runtime/tool-runtime';
+
+export type { ServiceContainer } from './tools/container';
+export { createTool } from './tools/create-tool';
+export type { CallOptions, RegistryOptions } from './tools/environment';
+export type { ToolkitEntry } from './tools/scanner';
+export type { ToolDefinition } from './tools/tool-definition';
+export { ToolNode, toolsCondition } from './tools/tool-node';
+export type { ToolNodeOptions } from './tools/tool-node';
+export { scanToolkits, ToolRegistry } from './tools/tool-registry';
+export type { RegisteredTool } from './tools/tool-registry';
+
+export type { ChatModel, ModelDelta, ModelReply, ModelRequest, ServerTool } from './models/chat-model';
+export { initChatModel } from './models/init-chat-model';
+
+export { AgentExecutor, createAgent } from './agent/agent-executor';
+export type { AgentInput, AgentOptions, InvokeOptions, ResumeOptions } from './agent/agent-options';
+export type { AgentResult, StopReason } from './agent/agent-result';
+export type { AgentThreads, Thread } from './agent/agent-threads';
+export { registerAgent } from './agent/register-agent';
+
+export { InMemoryStore, InMemoryThreads } from './storage/memory';

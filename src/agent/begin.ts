@@ -1,0 +1,92 @@
+import { UsageError } from '../errors';
+import { excerpt } from '../messages/content';
+import { jsonProblem } from '../messages/json';
+import type { Message } from '../messages/message';
+import type { Decision } from '../runtime/approval';
+import { writesOf } from '../runtime/state';
+import { FEEDBACK } from '../tools/feedback';
+import { repairedArguments } from '../tools/tool-registry';
+import { closeOpenRound } from './halt';
+import type { Entry } from './records';
+import { isPending } from './round';
+import type { CallProgress } from './round';
+import type { Run } from './run';
+
+export interface NewTurn {
+  runId: string;
+  messages: Message[];
+  messageId?: string;
+  state?: object;
+}
+
+/** Closes what the last run left open, and appends the input. Gives `false` if the thread has seen its `messageId`. */
+export async function beginTurn(run: Run, { state, ...input }: NewTurn): Promise<boolean> {
+  const entries: Entry[] = [...stateEntries(run, state), { type: 'input', ...input }];
+  while (run.conversation.openRound) await closeOpenRound(run, { ifPending: FEEDBACK.superseded });
+  return run.journal.append(...entries);
+}
+
+/** Records the decisions, and lifts the stop of a run that has more to do. If one decision is wrong, nothing changes. */
+export async function beginResume(
+  run: Run,
+  { decisions = {}, state }: { decisions?: Record<string, Decision>; state?: object },
+): Promise<void> {
+  const { conversation, journal, environment } = run;
+  if (!conversation.turn) {
+    throw new UsageError(`There is no thread ${quoted(environment.config.threadId)} to resume. Start it with invoke.`);
+  }
+  const entries = stateEntries(run, state);
+  const round = conversation.openRound;
+  for (const [id, decision] of Object.entries(decisions)) {
+    const index = round?.calls.findIndex((progress) => progress.call.id === id && isPending(progress)) ?? -1;
+    if (!round || index < 0) throw notPending(id, run);
+    entries.push({
+      type: 'decision',
+      step: round.step,
+      index,
+      decision: await checked(decision, round.calls[index], run),
+    });
+  }
+
+  const { stop } = conversation;
+  const isDecided = entries.some((entry) => entry.type === 'decision');
+  if (stop === 'failed' || stop === 'cancelled' || (stop && isDecided)) entries.push({ type: 'resume' });
+  if (entries.length > 0 && !(await journal.append(...entries)) && isDecided)
+    throw notPending(Object.keys(decisions)[0], run);
+}
+
+function stateEntries({ journal }: Run, state: object | undefined): Entry[] {
+  const writes = state ? writesOf(state) : [];
+  if (writes.length === 0) return [];
+  const values = Object.fromEntries(writes);
+  const problem = journal.thread && jsonProblem(values, 'state');
+  if (problem) throw new UsageError(`Stored state must be JSON, but ${problem}.`);
+  return [{ type: 'state', values }];
+}
+
+async function checked(decision: Decision, { call, hosted }: CallProgress, run: Run): Promise<Decision> {
+  const { approve, by, reason, args } = Object(decision) as Record<string, unknown>;
+  if (typeof approve !== 'boolean' || [by, reason].some((text) => text != null && typeof text !== 'string')) {
+    const shape = '{ approve: true, args?, by? } or { approve: false, reason?, by? }';
+    throw new UsageError(`The decision on ${quoted(call.id)} must be ${shape}.`);
+  }
+  const signed = by == null ? {} : { by: by as string };
+  if (!approve) return { approve, ...(reason == null ? {} : { reason: reason as string }), ...signed };
+  if (args == null) return { approve, ...signed };
+
+  const tool = hosted ? undefined : run.agent.registry.lookup.find(call.name);
+  if (!tool)
+    throw new UsageError(`${call.name} does not run here, so its arguments cannot be edited. Approve or deny it.`);
+  const edited = await repairedArguments(tool, args, run.environment.context);
+  return { approve, args: JSON.parse(JSON.stringify(edited)), ...signed };
+}
+
+function notPending(id: string, { conversation }: Run): UsageError {
+  const pending = conversation.openRound?.pending().map((call) => quoted(call.id)) ?? [];
+  const others = pending.length > 0 ? `Pending: ${pending.join(', ')}.` : 'No call is pending.';
+  return new UsageError(`The call ${quoted(id)} is not pending, so no decision was taken. ${others}`);
+}
+
+function quoted(id: string | undefined): string {
+  return JSON.stringify(excerpt(id ?? '', 80));
+}

@@ -1,0 +1,19 @@
+const PIECES = /([A-Z]?[a-z]+)|([A-Z]+)|(\d+)|(\s+)|([!-/:-@[-`{-~]+)|[^]/gu;
+
+/**
+ * A count of tokens that needs no tokenizer, and errs on the high side for prose, JSON, code, digits and ids alike.
+ * Characters divided by four, the usual rule, counts less than half of what numbers, ids or Chinese take.
+ */
+export function estimateTokens(text: string): number {
+  let tokens = 0;
+  for (const [piece, word, capitals, digits, space, marks] of text.matchAll(PIECES)) {
+    const { length } = piece;
+    if (word) tokens += length > 14 ? length / 1.7 : 1 + Math.max(0, length - 3) / 5;
+    else if (capitals) tokens += 0.5 + length / 2;
+    else if (digits) tokens += Math.ceil(length / 3) + 0.5;
+    else if (space) tokens += piece === ' ' ? 0.1 : Math.ceil(length / 4);
+    else if (marks) tokens += 0.5 + length / 2;
+    else tokens += Buffer.byteLength(piece) / (piece.length === 1 ? 2.5 : 1.3);
+  }
+  return Math.ceil(Math.max(tokens, text.length / 3.5));
+}

@@ -1,0 +1,104 @@
+import { UsageError } from '../errors';
+import { excerpt } from '../messages/content';
+import { cosineSimilarity } from '../runtime/similarity';
+import type { Embed } from '../runtime/store';
+import { isCount, isFunction, optionMistakes } from '../tools/check-options';
+import { enabledTools } from '../tools/checks';
+import type { Environment } from '../tools/environment';
+import type { ScannedTool } from '../tools/scanned-tool';
+import type { ToolDefinition } from '../tools/tool-definition';
+import { searchableText } from '../tools/tool-index';
+import type { ToolRegistry } from '../tools/tool-registry';
+import type { ToolSearchOptions } from './agent-options';
+import type { BuiltInSpec } from './built-in-tool';
+
+/** Embedding services limit the number of texts in a request, and the length of each. */
+const EMBED_BATCH = 96;
+const EMBED_LENGTH = 8000;
+
+export const SEARCH_TOOLS: BuiltInSpec<{ query: string }> = {
+  name: 'search_tools',
+  description: 'Find and load more tools. Use it when none of the tools that you have fits the task.',
+  args: { query: { description: 'What the tool should do, in a few keywords', minLength: 1 } },
+  async run({ query }, { run, place }) {
+    const found = await run.agent.catalogue.search!.find(query, run.environment);
+    if (found.length === 0) return 'No tool matches. Try other words.';
+    await run.journal.append({ type: 'tools', names: found.map(({ name }) => name), place });
+    const lines = found.map(({ name, description }) => `- ${name}: ${excerpt(description, 120)}`);
+    return `These tools are now loaded:\n${lines.join('\n')}`;
+  },
+};
+
+/** Finds the tools that a conversation needs in a catalogue too large to send. */
+export class ToolSearch {
+  private readonly pinned: ReadonlySet<string>;
+  private readonly limit: number;
+  private readonly embed: Embed | undefined;
+  private vectors?: Promise<number[][]>;
+
+  /** @param room How many pinned and loaded tools fit in a request. */
+  constructor(
+    private readonly registry: ToolRegistry,
+    options: ToolSearchOptions,
+    private readonly room: number,
+  ) {
+    const [mistake] = optionMistakes(options, {
+      pinned: [Array.isArray, 'a list of tool names'],
+      limit: [isCount, 'a whole number above 0'],
+      embed: [isFunction, 'a function from texts to vectors'],
+    });
+    if (mistake) throw new UsageError(`toolSearch: ${mistake}`);
+    this.pinned = new Set(options.pinned?.map((name) => registry.get(name).name));
+    if (this.pinned.size >= room)
+      throw new UsageError(`toolSearch: pin fewer than ${room} tools, to leave room for others.`);
+    this.limit = Math.min(options.limit ?? 10, room - this.pinned.size);
+    this.embed = options.embed;
+  }
+
+  /** The pinned tools, then the loaded ones. Those loaded longest ago make way only when the provider's limit is reached. */
+  inUse(loaded: ReadonlyMap<string, number> = new Map()): ScannedTool[] {
+    const names = [...loaded.keys()].filter((name) => !this.pinned.has(name) && this.registry.has(name));
+    const latest = new Set(
+      names.toSorted((a, b) => loaded.get(a)! - loaded.get(b)!).slice(this.pinned.size - this.room),
+    );
+    return [...this.pinned, ...names.filter((name) => latest.has(name))].map((name) =>
+      this.registry.lookup.find(name)!,
+    );
+  }
+
+  /** The best matches among the tools that are enabled. */
+  async find(query: string, environment: Environment): Promise<ToolDefinition[]> {
+    if (query.trim() === '') return [];
+    const ranked = this.embed
+      ? await this.rankByMeaning(query, this.embed)
+      : this.registry.search(query, { limit: Infinity });
+    const found: ScannedTool[] = [];
+    for (let from = 0; from < ranked.length && found.length < this.limit; from += this.limit) {
+      const batch = ranked.slice(from, from + this.limit).map(({ name }) => this.registry.lookup.find(name)!);
+      found.push(...(await enabledTools(batch, environment)));
+    }
+    return found.slice(0, this.limit).map((tool) => tool.definition);
+  }
+
+  private async rankByMeaning(query: string, embed: Embed): Promise<ToolDefinition[]> {
+    const definitions = this.registry.definitions();
+    this.vectors ??= embedAll(definitions.map(searchableText), embed).catch((error: unknown) => {
+      this.vectors = undefined;
+      throw error;
+    });
+    const [vectors, [wanted]] = await Promise.all([this.vectors, embedAll([query], embed)]);
+    return definitions
+      .map((definition, index) => ({ definition, score: cosineSimilarity(vectors[index], wanted) }))
+      .sort((a, b) => b.score - a.score)
+      .map(({ definition }) => definition);
+  }
+}
+
+async function embedAll(texts: string[], embed: Embed): Promise<number[][]> {
+  const vectors: number[][] = [];
+  for (let from = 0; from < texts.length; from += EMBED_BATCH) {
+    vectors.push(...(await embed(texts.slice(from, from + EMBED_BATCH).map((text) => excerpt(text, EMBED_LENGTH)))));
+  }
+  if (vectors.length !== texts.length) throw new UsageError('embed must give one vector for each text.');
+  return vectors;
+}

@@ -1,0 +1,25 @@
+import { DefinitionError } from '../errors';
+import { declarationOf } from './declarations';
+import type { ToolOptions } from './tool-options';
+
+type Fields = Record<string, unknown>;
+
+/**
+ * Makes a method a tool. It stays an ordinary method for other callers.
+ *
+ * @example
+ * \@Tool({ description: 'Find courses by keyword.' })
+ * searchCourses(@Arg('keyword') keyword: string) {}
+ */
+export function Tool<Args = Fields, Context = Fields, State = Fields, Result = unknown, Self = unknown>(
+  options: ToolOptions<Args, Context, State, Result, Self>,
+): MethodDecorator {
+  return (owner, method) => {
+    if (typeof method === 'object') {
+      throw new DefinitionError([
+        '@Tool was compiled as a standard decorator. Set "experimentalDecorators": true in tsconfig.json.',
+      ]);
+    }
+    declarationOf(owner, method).tool = (options ?? {}) as ToolOptions;
+  };
+}

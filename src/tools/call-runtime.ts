@@ -1,0 +1,105 @@
+import { onAbort } from '../runtime/abort';
+import { isPromise } from '../runtime/events';
+import type { Store } from '../runtime/store';
+import type { ReadonlyState, RunConfig, ToolRuntime } from '../runtime/tool-runtime';
+import type { Environment } from './environment';
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Ends the wait for a call. It is never shown: the pipeline turns it into a result. */
+export class TimedOut extends Error {
+  constructor(readonly limitMs: number) {
+    super(`Timed out after ${limitMs} ms.`);
+  }
+}
+
+/** The life of one call: its signal, and the waits that a time-out or an abort cuts short. */
+export class CallLife {
+  /** The method has been called, so the call may have had its effect. */
+  started = false;
+  ended = false;
+  private controller?: AbortController;
+  private stopListening?: () => void;
+
+  constructor(private readonly runSignal: AbortSignal | undefined) {}
+
+  /** Made on first use, since most tools never look at it. */
+  get signal(): AbortSignal {
+    return this.abortController().signal;
+  }
+
+  /** Waits for work that may never end. A value that is ready costs no timer. */
+  within<Value>(limitMs: number, work: Value | PromiseLike<Value>): Value | Promise<Value> {
+    if (!isPromise(work)) return work;
+    return new Promise<Value>((resolve, reject) => {
+      const timer = setTimeout(
+        () => {
+          fail(new TimedOut(limitMs));
+          this.abortController().abort(new DOMException(`The call passed its limit of ${limitMs} ms.`, 'TimeoutError'));
+        },
+        Math.min(limitMs, LONGEST_TIMER_MS),
+      );
+      let stopListening: (() => void) | undefined = undefined;
+      const finish = (): void => {
+        clearTimeout(timer);
+        stopListening?.();
+      };
+      const fail = (error: unknown): void => (finish(), reject(error));
+      work.then((value) => (finish(), resolve(value)), fail);
+      const { runSignal } = this;
+      // Work that has just finished keeps its result: its own reaction is already ahead in the queue.
+      if (runSignal?.aborted) queueMicrotask(() => fail(runSignal.reason));
+      else if (runSignal) stopListening = onAbort(runSignal, () => fail(runSignal.reason));
+    });
+  }
+
+  end(): void {
+    this.ended = true;
+    this.stopListening?.();
+  }
+
+  private abortController(): AbortController {
+    if (this.controller) return this.controller;
+    const controller = (this.controller = new AbortController());
+    const { runSignal } = this;
+    if (runSignal && (!this.ended || runSignal.aborted)) {
+      this.stopListening = onAbort(runSignal, () => controller.abort(runSignal.reason));
+    }
+    return controller;
+  }
+}
+
+/** The `ToolRuntime` of one call. Its getters keep the costly parts unbuilt until a tool reads them. */
+export class CallRuntime implements ToolRuntime {
+  readonly context: Readonly<Record<string, unknown>>;
+  readonly store: Store;
+  readonly config: RunConfig;
+  readonly toolCallId: string;
+  readonly idempotencyKey: string;
+  readonly #environment: Environment;
+  readonly #life: CallLife;
+
+  constructor(environment: Environment, life: CallLife, ids: { toolCallId: string; idempotencyKey: string }) {
+    this.context = environment.context;
+    this.store = environment.store;
+    this.config = environment.config;
+    this.toolCallId = ids.toolCallId;
+    this.idempotencyKey = ids.idempotencyKey;
+    this.#environment = environment;
+    this.#life = life;
+  }
+
+  get state(): ReadonlyState {
+    return this.#environment.state();
+  }
+
+  get signal(): AbortSignal {
+    return this.#life.signal;
+  }
+
+  get streamWriter(): (data: unknown) => void {
+    return (data) => {
+      if (!this.#life.ended) this.#environment.emit({ type: 'progress', toolCallId: this.toolCallId, data });
+    };
+  }
+}

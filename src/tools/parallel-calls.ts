@@ -1,0 +1,47 @@
+import type { Message, ToolCall } from '../messages/message';
+
+/** The most calls that one reply may hold. Past it, none of them runs. */
+export const MAX_CALLS = 1000;
+
+/**
+ * Runs `work` on every item, at most `limit` at a time, and waits for all of it even when some fails.
+ * Then it rejects with the failure of the earliest item, if there is one.
+ */
+export async function runAll<Item>(
+  items: readonly Item[],
+  work: (item: Item, index: number) => Promise<void>,
+  limit = Infinity,
+): Promise<void> {
+  let next = 0;
+  let failure: { index: number; error: unknown } | undefined;
+  const worker = async (): Promise<void> => {
+    while (next < items.length) {
+      const index = next++;
+      try {
+        await work(items[index], index);
+      } catch (error) {
+        if (!failure || index < failure.index) failure = { index, error };
+      }
+    }
+  };
+  await (items.length === 1 ? worker() : Promise.all(Array.from({ length: Math.min(limit, items.length) }, worker)));
+  if (failure) throw failure.error;
+}
+
+export function withinCallLimit(calls: ToolCall[]): ToolCall[] {
+  if (calls.length <= MAX_CALLS) return calls;
+  const problem = `A reply may hold at most ${MAX_CALLS} calls.`;
+  return calls.map((call) => ({ ...call, args: {}, problem }));
+}
+
+/** The calls since the last user message whose outcome is unknown. */
+export function unknownCallsIn(messages: readonly Message[]): ToolCall[] {
+  const turn = messages.slice(messages.findLastIndex(({ role }) => role === 'user') + 1);
+  const ids = new Set(
+    turn.flatMap((message) => (message.role === 'tool' && message.outcome ? message.toolCallId : [])),
+  );
+  if (ids.size === 0) return [];
+  return turn.flatMap(
+    (message) => (message.role === 'assistant' && message.toolCalls?.filter(({ id }) => ids.has(id))) || [],
+  );
+}

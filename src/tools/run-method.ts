@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { types } from 'node:util';
+import { ToolException, UsageError } from '../errors';
+import { isPromise } from '../runtime/events';
+import type { ToolRuntime } from '../runtime/tool-runtime';
+import { TimedOut } from './call-runtime';
+import type { CallLife } from './call-runtime';
+import { Interrupted } from './call-site';
+import type { CallSite } from './call-site';
+import { DEFAULT_TIMEOUT_MS } from './checks';
+import { enterLock } from './locks';
+import type { LockTicket } from './locks';
+import type { ScannedTool } from './scanned-tool';
+
+/** A call that has passed every check. */
+export interface AdmittedCall {
+  site: CallSite;
+  tool: ScannedTool;
+  instance: object;
+  args: Record<string, unknown>;
+  runtime: ToolRuntime;
+  life: CallLife;
+}
+
+/** lock → inject → record the start → method, with its time-out and retries. Gives the method's value. */
+export async function runMethod(admitted: AdmittedCall): Promise<unknown> {
+  const { site, tool, instance, args, runtime, life } = admitted;
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, retries = 0, lock } = tool.options;
+  let ticket: LockTicket | undefined;
+  let running: unknown;
+  try {
+    if (lock) {
+      ticket = enterLock(lockKey(await life.within(DEFAULT_TIMEOUT_MS, lock.call(instance, args, runtime)), tool));
+      await life.within(timeoutMs, ticket.turn);
+    }
+    const method = methodOf(instance, tool);
+    const values = tool.parameters.map((valueOf) => valueOf(args, runtime));
+    if (tool.injected.some((index) => types.isPromise(values[index]))) {
+      const injected = await life.within(DEFAULT_TIMEOUT_MS, Promise.all(tool.injected.map((index) => values[index])));
+      tool.injected.forEach((index, place) => (values[index] = injected[place]));
+    }
+
+    for (let attempt = 0; ; attempt++) {
+      await recordStart(site);
+      site.environment.signal?.throwIfAborted();
+      life.started = true;
+      try {
+        running = method.apply(instance, values);
+        // A query builder runs again for each `then`, so it is asked only once.
+        if (isPromise(running)) running = Promise.resolve(running);
+        return await life.within(timeoutMs, running);
+      } catch (error) {
+        if (attempt >= retries || isFinal(error) || site.environment.signal?.aborted) throw error;
+        await sleep(Math.min(100 * 2 ** attempt, 2000) * (0.5 + Math.random() / 2), undefined, { signal: life.signal });
+      }
+    }
+  } finally {
+    // After a time-out or an abort the method may still be at work, and keeps its lock until it settles.
+    if (ticket) Promise.resolve(running).then(ticket.leave, ticket.leave);
+  }
+}
+
+function recordStart({ environment, beforeMethod }: CallSite): Promise<void> | undefined {
+  environment.signal?.throwIfAborted();
+  return beforeMethod?.()?.catch((error: unknown) => Promise.reject(new Interrupted(error)));
+}
+
+function isFinal(error: unknown): boolean {
+  return error instanceof TimedOut || error instanceof ToolException || error instanceof UsageError;
+}
+
+function lockKey(key: unknown, tool: ScannedTool): string {
+  if (typeof key === 'string' || typeof key === 'number') return String(key);
+  throw new UsageError(`The lock of ${tool.definition.name} gave no key. Make it return a string.`);
+}
+
+function methodOf(instance: object, tool: ScannedTool): (...values: unknown[]) => unknown {
+  const method: unknown = Reflect.get(instance, tool.method);
+  if (typeof method === 'function') return method as (...values: unknown[]) => unknown;
+  throw new UsageError(`The instance for ${tool.definition.name} has no method ${String(tool.method)}. Is it a mock?`);
+}

@@ -1,0 +1,63 @@
+import type { ParameterDeclaration } from '../decorators/declarations';
+import { schemaOfArgs, schemaOfSource } from '../schema';
+import type { ArgDeclaration, Report } from '../schema';
+import type { Signature } from './scanned-tool';
+
+export interface DeclaredParameters {
+  /** Such as `Courses.book`. */
+  where: string;
+  declarations: readonly (readonly ParameterDeclaration[] | undefined)[];
+  /** The method's `length`: its parameters before the first initialiser. */
+  arity: number;
+  /** Its `design:paramtypes`, where the compiler emits them. */
+  reflected: readonly unknown[];
+}
+
+const RESERVED = ['config', 'runtime'];
+
+/** Builds a method's schema from its parameters, and reports the mistakes among them. */
+export function scanSignature(declared: DeclaredParameters, report: Report): Signature {
+  const { declarations, arity, reflected } = declared;
+  const args: ArgDeclaration[] = [];
+  const signature: Omit<Signature, 'schema'> & Partial<Signature> = { fromContext: [], parameters: [], injected: [] };
+
+  for (let index = 0; index < Math.max(declarations.length, arity, reflected.length); index++) {
+    const [parameter, ...others] = declarations[index] ?? [];
+    const name = parameter?.kind === 'arg' ? ` ("${parameter.name}")` : '';
+    const where = `${declared.where}, parameter ${index + 1}${name}`;
+    if (others.length > 0) report(`${where}: it has several decorators that would fill it. Keep one.`);
+
+    if (!parameter) {
+      report(`${where}: it has no decorator. Add @Arg('name'), @Args(), or an injector such as @InjectContext('key').`);
+    } else if (parameter.kind === 'injected') {
+      signature.injected.push(index);
+      signature.parameters.push((_, runtime) => parameter.inject(runtime));
+    } else if (signature.schema || (parameter.kind === 'args' && args.length > 0)) {
+      report(`${where}: @Args takes all the arguments, so it cannot stand beside @Arg or another @Args. Use one form.`);
+    } else if (parameter.kind === 'args') {
+      const hidden = (signature.fromContext = parameter.fromContext);
+      signature.schema = schemaOfSource(parameter.source, { where, reflected: reflected[index], hidden }, report);
+      signature.parameters.push((values) => values);
+    } else {
+      const arg = { name: parameter.name, options: parameter.options, reflected: reflected[index], where };
+      const mistake = argMistake(arg, args, index > 0 && index === arity);
+      if (mistake) report(`${where}: ${mistake}`);
+      args.push(arg);
+      signature.parameters.push((values) => (Object.hasOwn(values, arg.name) ? values[arg.name] : undefined));
+    }
+  }
+  return { ...signature, schema: signature.schema ?? schemaOfArgs(args, report) };
+}
+
+function argMistake(arg: ArgDeclaration, earlier: ArgDeclaration[], hasInitialiser: boolean): string | undefined {
+  const { name, options } = arg;
+  if (typeof name !== 'string' || name.trim() === '') return "the argument has no name. Write @Arg('name', options).";
+  if (RESERVED.includes(name)) {
+    return `the name "${name}" is reserved. Rename the argument, or use @InjectRuntime() to reach the runtime.`;
+  }
+  if (earlier.some((other) => other.name === name)) return 'an earlier @Arg has the same name. Rename one of them.';
+  if (hasInitialiser && !options.optional && options.default === undefined) {
+    return 'it has an initialiser, but its @Arg is required. Add optional: true, or move the value into default.';
+  }
+  return undefined;
+}
