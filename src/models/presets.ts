@@ -53,6 +53,9 @@ export const OPENAI_STRICT_LIMITS: StrictLimits = {
   formats: [...ADDRESS_FORMATS, 'date-time', 'time', 'date', 'duration'],
 };
 
+const MISTRAL_MODELS = /(mis|mix|minis|magis|devs|codes|pix)tral/i;
+const MISTRAL_RULES = { callIds: /^[A-Za-z0-9]{9}$/, strictTurns: true } as const;
+
 export const PRESETS: Readonly<Record<string, Preset>> = {
   openai: {
     baseURL: 'https://api.openai.com/v1',
@@ -114,10 +117,9 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     baseURL: 'https://api.mistral.ai/v1',
     keyVariables: ['MISTRAL_API_KEY'],
     schemaFormat: 'without-tools',
-    callIds: /^[A-Za-z0-9]{9}$/,
     noStreamOptions: true,
     noNullContent: true,
-    strictTurns: true,
+    ...MISTRAL_RULES,
   },
   openrouter: {
     baseURL: 'https://openrouter.ai/api/v1',
@@ -135,3 +137,8 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
   },
   compatible: { keyVariables: [], keyOptional: true },
 };
+
+/** Mistral's rules are in its tokenizer, so they hold wherever one of its models is served. */
+export function presetFor(provider: string, model: string): Preset {
+  return MISTRAL_MODELS.test(model) ? { ...PRESETS[provider], ...MISTRAL_RULES } : PRESETS[provider];
+}

@@ -1,6 +1,6 @@
 import { UsageError } from '../errors';
 import type { ChatModelOptions } from './model-options';
-import { PRESETS } from './presets';
+import { presetFor, PRESETS } from './presets';
 import type { Preset } from './presets';
 
 /** Which model is meant, where it is, and how it is spoken to. */
@@ -25,7 +25,7 @@ export function resolveTarget(spec: string, options: ChatModelOptions): Target {
         `The providers are ${Object.keys(PRESETS).join(', ')}.`,
     );
   }
-  const preset = PRESETS[provider];
+  const preset = presetFor(provider, model);
   const url = resolveURL(provider, preset, options);
   // With no address of its own, a preset stands for many hosts, which must not see each other's data.
   const sender = preset.baseURL ? provider : `${provider}:${url.host}${url.pathname.replace(/\/+$/, '')}`;
@@ -35,7 +35,15 @@ export function resolveTarget(spec: string, options: ChatModelOptions): Target {
 /** The key from the options or the provider's own variable. A client that the user brings has its own. */
 export function resolveKey({ provider, preset, options }: Target): string | undefined {
   const key = options.apiKey?.trim();
-  if (key || options.client) return key || undefined;
+  if (key) return key;
+  if (options.client) {
+    const { apiKey } = options.client;
+    if (provider === 'openai' || !apiKey || apiKey !== readVariable('OPENAI_API_KEY')) return undefined;
+    throw new UsageError(
+      `The client would send the key from OPENAI_API_KEY to ${provider}. ` +
+        'Give the client a key of its own or, if that key is meant, pass it to initChatModel as apiKey.',
+    );
+  }
   const found = preset.keyVariables.map(readVariable).find(Boolean);
   if (found || preset.keyOptional) return found;
   throw new UsageError(`No API key for ${provider}. Set ${preset.keyVariables[0]}, or pass apiKey to initChatModel.`);

@@ -43,9 +43,10 @@ export function connect(target: Target, apiKey: string | undefined): Connection 
 }
 
 function createClient({ provider, url, options }: Target, apiKey: string | undefined): OpenAIClient {
-  const { OpenAI } = require('openai') as { OpenAI: new (options: object) => ClientInternals };
+  const { OpenAI: Base } = require('openai') as { OpenAI: new (options: object) => ClientInternals };
 
-  class Client extends OpenAI {
+  // The class's name goes into the User-Agent header.
+  class OpenAI extends Base {
     /** Version 6 loses an error body that is not shaped like OpenAI's, as Mistral's and Gemini's are not. */
     override makeStatusError(status: number, parsed: unknown, text: string | undefined): unknown {
       const body = (Array.isArray(parsed) ? parsed[0] : parsed) as { error?: unknown } | undefined;
@@ -60,7 +61,7 @@ function createClient({ provider, url, options }: Target, apiKey: string | undef
     }
   }
 
-  const client = new Client({
+  const client = new OpenAI({
     ...addressOf(url),
     // Given nothing, the client would take OPENAI_API_KEY. The stand-in is never sent.
     apiKey: apiKey ?? 'none',
@@ -103,7 +104,7 @@ function asFailure(thrown: unknown): unknown {
   const { status, error, message, code } = thrown as Error & { status?: number; error?: unknown; code?: string };
   if (code === 'MODULE_NOT_FOUND') return thrown;
   if (typeof status === 'number') return reportedFailure(error ?? message, status);
-  return message?.startsWith('Request timed out')
-    ? new Failure('stalled')
-    : new Failure('unreachable', causesOf(thrown));
+  // A caller who aborts has had its answer already, so an abort here is the client's time-out.
+  const causes = causesOf(thrown);
+  return /^Request timed out|was aborted/.test(causes) ? new Failure('stalled') : new Failure('unreachable', causes);
 }

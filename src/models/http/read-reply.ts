@@ -35,7 +35,10 @@ export async function readReply(response: Response, reader: ReplyReader, options
     stalled = reading;
     if (stalled) cancel(body);
   }, idleTimeoutMs);
-  signal?.addEventListener('abort', () => cancel(body));
+  signal?.addEventListener('abort', () => {
+    clearTimeout(timer);
+    cancel(body);
+  });
 
   try {
     while (!closed && !ended) {

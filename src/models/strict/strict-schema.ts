@@ -69,6 +69,10 @@ export function toStrictSchema(root: JsonSchema, limits: StrictLimits): StrictSc
     const values = valuesOf(source);
     const types = source.type ? typesOf(source) : impliedTypes(source);
     if (types.length === 0) refuse(path, 'has no type');
+    // DeepSeek takes a list of types only for scalars.
+    if (types.length > 1 && (types.includes('object') || types.includes('array'))) {
+      return { anyOf: types.map((type) => structureOf({ ...source, type }, path, depth)) };
+    }
     return {
       type: types.length === 1 ? types[0] : types,
       ...(values && enumOf(values, path)),
