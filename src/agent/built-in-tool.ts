@@ -50,6 +50,7 @@ function assemble({ name, description, args }: BuiltInSpec): Omit<ScannedTool, '
   return {
     definition: frozenCopy({ name, description, parameters: schema.jsonSchema }),
     options: { description, idempotent: true, handleToolError: true },
+    toolkit: 'built in',
     method: 'run',
     schema,
     fromContext: [],

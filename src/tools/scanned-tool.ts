@@ -16,6 +16,8 @@ export interface Signature {
 
 /** All that the pipeline needs to know about a tool. */
 export interface ScannedTool extends Signature {
+  /** The name of its class, for people to read. */
+  toolkit: string;
   definition: ToolDefinition;
   options: ToolOptions;
   method: string | symbol;
