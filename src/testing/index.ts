@@ -1,2 +1,12 @@
+export { fakeRuntime } from './fake-runtime';
+export type { FakeRuntime, FakeRuntimeOptions } from './fake-runtime';
+export { recordModel } from './record-model';
+export type { RecordingOptions } from './recording';
+export { replayModel } from './replay-model';
+export type { ReplayedModel } from './replay-model';
+export { sampleArguments } from './sample-arguments';
+export type { SampleOptions } from './sample-arguments';
 export { scriptedModel } from './scripted-model';
 export type { ScriptedModel, ScriptedReply, ScriptStep } from './scripted-model';
+export { toolCallingModel } from './tool-calling-model';
+export type { ToolCallingOptions } from './tool-calling-model';

@@ -1,0 +1,45 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { initChatModel, ModelError } from '../index';
+import type { ChatModel, ModelDelta, ModelReply, ModelRequest } from '../index';
+import { comparable } from './recording';
+import type { Exchange, Recording, RecordingOptions } from './recording';
+
+/**
+ * Passes requests to a real model, and writes each exchange to a JSON file for `replayModel`. The first exchange
+ * replaces the file. It works above HTTP, so it never sees a key or a header.
+ *
+ * @example recordModel('deepseek:deepseek-v4-flash', 'test/recordings/booking.json')
+ */
+export function recordModel(source: ChatModel | string, file: string, options: RecordingOptions = {}): ChatModel {
+  const model = typeof source === 'string' ? initChatModel(source) : source;
+  const recording: Recording = { info: model.info, exchanges: [] };
+
+  function save(exchange: Exchange): void {
+    recording.exchanges.push(structuredClone(exchange));
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, `${JSON.stringify(recording, null, 2)}\n`);
+  }
+
+  return {
+    info: model.info,
+    check: (setup) => model.check?.(setup),
+
+    async generate(asked): Promise<ModelReply> {
+      const request = comparable(asked, options);
+      const deltas: ModelDelta[] | undefined = asked.onDelta && [];
+      const onDelta: ModelRequest['onDelta'] = deltas && ((delta) => (deltas.push(delta), asked.onDelta!(delta)));
+      try {
+        const reply = await model.generate({ ...asked, onDelta });
+        save({ request, deltas, reply });
+        return reply;
+      } catch (error) {
+        if (error instanceof ModelError) {
+          const { message, provider, status, code, retryable } = error;
+          save({ request, deltas, error: { message, provider, status, code, retryable } });
+        }
+        throw error;
+      }
+    },
+  };
+}
