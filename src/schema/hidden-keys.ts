@@ -30,7 +30,8 @@ export class HiddenKeys {
     private readonly where: string,
     report: Report,
   ) {
-    const { jsonSchema: root, deferred } = blueprint;
+    const { jsonSchema: root, deferred, foreign } = blueprint;
+    const { $defs = {}, definitions = {} } = root;
     this.schemas = new Map(keys.map((key) => [key, []]));
     const removed = new Set<unknown>();
     this.shown = withoutUnusedDefinitions(this.hide(root, removed) as JsonSchema);
@@ -38,7 +39,7 @@ export class HiddenKeys {
     this.enforced = { ...this.shown, properties: { ...(this.shown.properties as object), ...forbidden } };
 
     for (const [key, allOf] of this.schemas) {
-      this.structures.set(key, new Structure({ allOf }, { root, deferred }));
+      this.structures.set(key, new Structure({ allOf, $defs, definitions }, { root, deferred, foreign }));
       if (allOf.length === 0)
         report(`${where}: fromContext names "${key}", which the schema lacks. Declare it, or take it off the list.`);
       if (new Set(allOf.map(fingerprint)).size > 1) this.isEntangled = true;

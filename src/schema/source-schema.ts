@@ -2,6 +2,7 @@ import type { JsonSchema, SchemaSource } from '../decorators/value-options';
 import { isPlainObject, jsonProblem } from '../messages/json';
 import { toInputSchema } from './blueprint';
 import type { Blueprint } from './blueprint';
+import { propertiesOf } from './dto/properties';
 import { HiddenKeys } from './hidden-keys';
 import type { InputSchema, Report } from './input-schema';
 import { copy, isObject } from './json-value';
@@ -56,12 +57,17 @@ function blueprintOf(source: unknown, where: string, report: Report): Blueprint 
     return mistakes.length > 0 ? undefined : asObjectSchema(jsonBlueprint(schema, where));
   }
   const shapes = new Shapes(report);
-  const isThunk = typeof source === 'function' && !source.prototype;
-  const dto = isThunk ? shapes.call(source as () => unknown, where) : source;
+  const dto = isThunk(source) ? shapes.call(source, where) : source;
   if (isUserClass(dto)) return shapes.dtoBlueprint(dto, where);
   return refuse(
     'cannot tell the schema. Pass a DTO class, as in @Args(() => BookingDto), a JSON Schema or a zod schema.',
   );
+}
+
+/** A class compiled to ES5 looks like any function, and is known only by its decorators. */
+function isThunk(source: unknown): source is () => unknown {
+  if (!isUserClass(source)) return typeof source === 'function' && !source.prototype;
+  return !/^class\b/.test(String(source)) && propertiesOf(source).length === 0;
 }
 
 function jsonBlueprint(jsonSchema: JsonSchema, where: string): Blueprint {

@@ -88,10 +88,8 @@ export class DtoShapes {
         : undefined,
     }));
     const members = slots.flatMap(({ member }) => (member && member.key !== tag?.key ? [member] : []));
-    // A class without any property is a fair way to say "no arguments", or to name a case of a union.
-    const mayBeEmpty = tag !== undefined || (entry.reference === '#' && Object.keys(samples[0] ?? {}).length === 0);
-    if (members.length === 0 && !mayBeEmpty) {
-      const fix = 'Add class-validator decorators or @Field to its properties, or use type: () => Object.';
+    if (members.length === 0 && !tag) {
+      const fix = 'Add class-validator decorators or @Field to its properties.';
       this.shapes.complain(where, `${dto.name} has no property that a model may fill. ${fix}`);
     }
     const tagMembers = tag

@@ -23,6 +23,8 @@ export interface Property {
   isFillable: boolean;
   isExposed: boolean;
   isOptional: boolean;
+  /** It has `@Allow`, so any value will do where no type is known. */
+  isAllowed: boolean;
   /** It has `@ValidateNested`; `'each'` when that is for a list. */
   nested?: 'one' | 'each';
   field?: ValueOptions;
@@ -86,11 +88,12 @@ function readProperties(dto: Class): Property[] {
         !own.some((rule) => rule.name === 'isEmpty' && conditional.length === 0),
       isExposed: exposure !== undefined,
       isOptional: conditional.some((rule) => rule.name === 'isOptional'),
+      isAllowed: own.some((rule) => rule.type === 'whitelistValidation'),
       nested: nested && (nested.each ? 'each' : 'one'),
       field: fields.get(name),
       reflected: Reflect.getMetadata('design:type', dto.prototype, name),
       declared: type && {
-        type: () => type.typeFunction?.({ newObject: {}, object: {}, property: name }) ?? type.reflectedType,
+        type: () => type.typeFunction?.({ newObject: {}, object: {}, property: name }),
         options: type.options ?? {},
       },
       validators,

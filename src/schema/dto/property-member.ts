@@ -2,7 +2,7 @@ import { Int } from '../../decorators/value-options';
 import type { JsonSchema } from '../../decorators/value-options';
 import { innermost } from '../apply-options';
 import { suits, tighten } from '../keywords';
-import { allowNull, builtInShape, collectionShape, enumShape } from '../shape';
+import { allowNull, builtInShape, collectionShape, enumShape, plainShape } from '../shape';
 import type { Member, Shape } from '../shape';
 import type { Declaration, Shapes } from '../shapes';
 import { hasType } from '../structure/fits';
@@ -34,7 +34,7 @@ export function propertyMember(property: Property, site: PropertySite): Member {
   // These validators see another value than the model sent, or apply only sometimes. They alone can judge.
   const isDeferred = property.transforms.length > 0 || (conditions.length > 0 && !isNullable);
   for (const validator of validators.toReversed()) {
-    if (validator.validateIf) continue;
+    if (validator.validateIf || (validator.each && !shape.item && property.transforms.length > 0)) continue;
     const { schema } = (validator.each && shape.item) || shape;
     const added = applyValidator(schema, validator).filter((keyword) => !(keyword in options));
     if (isDeferred) shapes.deferred.set(schema, [...(shapes.deferred.get(schema) ?? []), ...added]);
@@ -55,16 +55,16 @@ function shapeOf(
 
   const isUnknown = typeof reflected !== 'function' || reflected === Object;
   const forItems = validators.filter(({ each }) => each);
+  const ofWhole = typeOf(validators.filter(({ each }) => !each));
+  const hasItems =
+    nested === 'each' || forItems.length > 0 || Array.isArray(field?.type && shapes.call(field.type, where));
   const isCollection =
-    [Array, Set, Map].includes(reflected as never) ||
-    typeOf(validators.filter(({ each }) => !each)) === Array ||
-    (isUnknown &&
-      (nested === 'each' || forItems.length > 0 || Array.isArray(field?.type && shapes.call(field.type, where))));
+    [Array, Set, Map].includes(reflected as never) || (ofWhole ? ofWhole === Array : isUnknown && hasItems);
   const own = isCollection ? forItems : validators;
   const validated = typeOf(own);
   const named = declared && !union ? shapes.call(declared.type, where) : undefined;
   const stated = [named, isCollection ? undefined : reflected].find(
-    (type) => typeof type === 'function' && type !== Array && (type !== Object || (type === named && !isUnknown)),
+    (type) => typeof type === 'function' && type !== Array && type !== Object,
   );
   const options = own.map((validator) => keywordsOf(validator)?.enum as unknown[] | undefined).find(Boolean);
 
@@ -74,7 +74,8 @@ function shapeOf(
   else if (options) item = enumShape(options);
   else if (field?.enum) return shapes.infer({ ...declaration, reflected: isCollection ? Array : reflected });
   else if (stated) item = shapes.ofType(stated, where);
-  else if (validated === Object && !nested) item = builtInShape(Object);
+  else if ((validated === Object || named === Object) && !nested) item = builtInShape(Object);
+  else if (property.isAllowed) item = plainShape({});
   else return shapes.infer({ ...declaration, reflected: isCollection ? Array : undefined });
   return item && isCollection ? collectionShape(item, reflected) : item;
 }

@@ -90,10 +90,12 @@ export class Explanation {
 }
 
 function unknownKey(rule: Rule, parent: Path): string {
-  const names = [...rule.properties].filter(([, member]) => !member.forbidden).map(([name]) => name);
+  const properties = withParts(rule).flatMap((part) => [...part.properties]);
+  const names = [...new Set(properties.filter(([, member]) => !member.forbidden).map(([name]) => name))];
   names.push(...rule.patternProperties.map(([pattern]) => `names matching /${pattern.source}/`));
-  const allowed = names.length > 0 ? `expected only ${listOf(names)}` : 'expected none';
-  return `there is no such ${parent ? 'property' : 'argument'}; ${allowed}`;
+  const denial = `there is no such ${parent ? 'property' : 'argument'}`;
+  if (withParts(rule).some(({ unions }) => unions.length > 0)) return denial;
+  return `${denial}; expected ${names.length > 0 ? `only ${listOf(names)}` : 'none'}`;
 }
 
 function mismatch(expected: string, rules: Rule[], value: unknown): string {

@@ -1,7 +1,7 @@
 import { MAX_ARGUMENT_DEPTH, readJson } from '../../messages/read-json';
 import { fingerprint, rewrite } from '../json-value';
 import { distance, indexOfLeast, likelyBranches } from './branches';
-import { respellDate } from './dates';
+import { respellDate, toDate } from './dates';
 import { consequence, fits, fitsAlone, fitsType, fitsUnion, Memo } from './fits';
 import { dateSchemas } from './rule';
 import type { Rule } from './rule';
@@ -55,7 +55,7 @@ export class Repair {
     const tried = likely.length > 0 ? likely : branches;
     const results = tried.map((branch) => this.apply(branch, value, depth));
     const valid = results.filter((result, index) => fits(tried[index], result, this.memo));
-    if (valid.length > 0) return valid.length === 1 || new Set(valid.map(fingerprint)).size === 1 ? valid[0] : value;
+    if (valid.length > 0) return valid.length === 1 || new Set(valid.map(meaningOf)).size === 1 ? valid.at(-1) : value;
     if (tried.length === 1) return results[0];
     const distances = results.map((result, index) =>
       likelyBranches(tried, result).includes(tried[index]) ? distance(tried[index], result, this.memo) : Infinity,
@@ -97,6 +97,11 @@ export class Repair {
     }
     return this.readings.get(text);
   }
+}
+
+/** A day and its midnight in UTC mean the same. */
+function meaningOf(value: unknown): unknown {
+  return (typeof value === 'string' ? toDate(value)?.getTime() : undefined) ?? fingerprint(value);
 }
 
 /** The one allowed value that reads like the text, letter case aside. */
