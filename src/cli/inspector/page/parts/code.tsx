@@ -1,0 +1,72 @@
+import { memo } from 'react';
+import type { ReactNode } from 'react';
+import type { Content } from '../../../../messages/message';
+
+const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|[{}[\],:]|[^\s"{}[\],:]+/g;
+const RASTER_IMAGE = /^data:image\/(png|jpeg|gif|webp|avif);base64,[a-z\d+/=]+$/i;
+/** These make text read in another order than it runs in. */
+const DIRECTION_MARKS = /[\u202a-\u202e\u2066-\u2069]/g;
+const MAX_COLOURED_CHARS = 50_000;
+
+/** Text as it is, or indented and coloured if it is a JSON object or list. */
+export const Code = memo(function Code({ text }: { text: string }): ReactNode {
+  const visible = text.replace(DIRECTION_MARKS, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+  return <pre className="code">{text.length <= MAX_COLOURED_CHARS && isJson(text) ? coloured(visible) : visible}</pre>;
+});
+
+export function Json({ value }: { value: unknown }): ReactNode {
+  return <Code text={JSON.stringify(value) ?? ''} />;
+}
+
+/** An image is shown only if it is raster data: another could carry a script or call a server. */
+export function ContentView({ content }: { content: Content }): ReactNode {
+  if (typeof content === 'string') return <Code text={content} />;
+  return content.map((part, index) => {
+    if (part.type === 'text') return <Code key={index} text={part.text} />;
+    if (RASTER_IMAGE.test(part.url))
+      return <img key={index} className="picture" src={part.url} alt="An image in the message" />;
+    return <Code key={index} text={`Image, not loaded: ${part.url}`} />;
+  });
+}
+
+export function Labelled({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="labelled" role="group" aria-label={label}>
+      <div className="label" aria-hidden="true">
+        {label}
+      </div>
+      {children}
+    </div>
+  );
+}
+
+function isJson(text: string): boolean {
+  try {
+    return typeof JSON.parse(text) === 'object';
+  } catch {
+    return false;
+  }
+}
+
+/** It works on the text, not on the parsed value, so that long numbers and the order of keys stay as they are. */
+function coloured(json: string): ReactNode[] {
+  const tokens = json.match(JSON_TOKEN) ?? [];
+  const opens = (token: string): boolean => token === '{' || token === '[';
+  const closes = (token: string): boolean => token === '}' || token === ']';
+  let depth = 0;
+  const newLine = (): string => `\n${'  '.repeat(Math.min(depth, 40))}`;
+  return tokens.map((token, index) => {
+    const [previous, next] = [tokens[index - 1], tokens[index + 1]];
+    depth += Number(opens(token)) - Number(closes(token));
+    if (opens(token)) return closes(next) ? token : token + newLine();
+    if (closes(token)) return opens(previous) ? token : newLine() + token;
+    if (token === ',') return token + newLine();
+    if (token === ':') return ': ';
+    const kind = next === ':' ? 'key' : token.startsWith('"') ? 'string' : 'literal';
+    return (
+      <span key={index} className={kind}>
+        {token}
+      </span>
+    );
+  });
+}

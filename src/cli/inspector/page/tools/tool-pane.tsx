@@ -1,0 +1,76 @@
+import { useState } from 'react';
+import type { ReactNode } from 'react';
+import type { ToolView } from '../../protocol';
+import type { ViewProps } from '../app';
+import { ask } from '../data/ask';
+import { useAction } from '../data/use-request';
+import { useStored } from '../data/use-stored';
+import { ArgumentsForm } from '../forms/arguments-form';
+import type { Draft } from '../forms/arguments-form';
+import { Choice } from '../parts/choice';
+import { Json } from '../parts/code';
+import { counted } from '../parts/figures';
+import { Icon } from '../parts/icon';
+import { ErrorNotice } from '../parts/notices';
+import { Timeline } from '../timeline/timeline';
+
+export function ToolPane({ tool, tools, runs, context, enabled }: ViewProps & { tool: ToolView }): ReactNode {
+  const { name, description, parameters } = tool;
+  const [draft, setDraft] = useStored<Draft>(`draft:${name}`, {});
+  const [runId, setRunId] = useStored(`run:${name}`, '');
+  const [tab, setTab] = useState<'Result' | 'Schema'>(runId ? 'Result' : 'Schema');
+  const { perform, error } = useAction();
+  const run = runs.find(({ id }) => id === runId);
+  const step = run?.steps[0];
+
+  function call(args: string): void {
+    if (run?.status === 'running') return;
+    perform(async () => {
+      setRunId(await ask('call', { name, args, context }));
+      setTab('Result');
+    });
+  }
+
+  return (
+    <div className="tool-pane">
+      <header>
+        <p className="label">{tool.toolkit}</p>
+        <h1>{name}</h1>
+        <p className="description">{description}</p>
+        <p className="badges">
+          {enabled?.includes(name) === false && <span className="badge bad">disabled in this context</span>}
+          {tool.traits.map((trait) => (
+            <span key={trait} className={trait.endsWith('approval') ? 'badge warning' : 'badge plain'}>
+              {trait}
+            </span>
+          ))}
+          <span className="badge plain">≈ {counted(tool.tokens, 'token')}</span>
+        </p>
+      </header>
+      <div className="card">
+        <ArgumentsForm
+          id="tool"
+          schema={parameters}
+          draft={draft}
+          problems={step?.kind === 'tool' ? step.problems : undefined}
+          onChange={setDraft}
+          onSubmit={call}
+        >
+          <button className="primary" aria-disabled={run?.status === 'running'}>
+            <Icon name="run" /> Run
+          </button>
+        </ArgumentsForm>
+        <ErrorNotice error={error} />
+      </div>
+      <div className="card">
+        <div className="heading-row">
+          <h2>{tab === 'Schema' ? 'What the model sees' : 'Last run'}</h2>
+          <Choice label="Panel" options={['Schema', 'Result']} value={tab} onChange={setTab} />
+        </div>
+        {tab === 'Schema' && <Json value={{ name, description, parameters }} />}
+        {tab === 'Result' && !run && <p className="hint">Run the tool to see its result.</p>}
+        {tab === 'Result' && run && <Timeline key={run.id} run={run} tools={tools} isOpen onDecided={setRunId} />}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,48 @@
+import { inspect, types } from 'node:util';
+import type { ChatModel } from '../../index';
+import { toJsonValue } from '../../tools/to-json-value';
+import type { Change, Failure } from './protocol';
+
+const MAX_CHANGES = 100;
+
+/** JSON text, or Node's own rendering of a value that JSON cannot carry. */
+export function shown(value: unknown): string {
+  try {
+    return JSON.stringify(toJsonValue(value)) ?? String(value);
+  } catch {
+    return inspect(value);
+  }
+}
+
+export function failureOf(error: unknown): Failure {
+  const detail = inspect(error, { depth: 4 });
+  return types.isNativeError(error) ? { message: `${error.name}: ${error.message}`, detail } : { message: detail };
+}
+
+export function modelName({ info }: ChatModel): string {
+  return info ? [...new Set([info.provider, info.model])].join(':') : 'custom model';
+}
+
+/** The first places at which two values differ. */
+export function changesBetween(before: unknown, after: unknown): Change[] {
+  const changes: Change[] = [];
+  function compare(old: unknown, next: unknown, path: string): void {
+    if (changes.length === MAX_CHANGES || Object.is(old, next)) return;
+    if (isObject(old) && isObject(next) && Array.isArray(old) === Array.isArray(next)) {
+      for (const key of new Set([...Object.keys(old), ...Object.keys(next)])) {
+        const inner = Array.isArray(old) ? `${path}[${key}]` : path ? `${path}.${key}` : key;
+        compare(ownValue(old, key), ownValue(next, key), inner);
+      }
+    } else changes.push({ path, before: JSON.stringify(old), after: JSON.stringify(next) });
+  }
+  compare(toJsonValue(before), toJsonValue(after), '');
+  return changes;
+}
+
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
+}
+
+function ownValue(object: object, key: string): unknown {
+  return Object.getOwnPropertyDescriptor(object, key)?.value;
+}
