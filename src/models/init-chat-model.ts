@@ -7,6 +7,7 @@ import { readReply } from './http/read-reply';
 import { checkOptions } from './model-options';
 import type { ChatModelOptions } from './model-options';
 import { bodyWriter } from './request-body';
+import { startsHostedCall } from './responses/hosted-approvals';
 import { responsesFormat } from './responses/responses-format';
 import { checkServerTools } from './server-tools';
 import { settleReply } from './settle-reply';
@@ -33,7 +34,8 @@ export function initChatModel(spec: string, options: ChatModelOptions = {}): Req
 
   async function exchange(request: ModelRequest, signal?: AbortSignal): Promise<ModelReply> {
     try {
-      const response = await connection.post(wire.path, writeBody(request), signal);
+      const once = startsHostedCall(request.messages);
+      const response = await connection.post(wire.path, writeBody(request), { signal, once });
       const { idleTimeoutMs } = connection;
       const read = await readReply(response, wire.reader(request), { idleTimeoutMs, signal, onDelta: request.onDelta });
       const reply = settleReply(read, request.messages, target);

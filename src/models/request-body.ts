@@ -35,7 +35,11 @@ export function bodyWriter(target: Target, wire: WireFormat, strict?: StrictMode
     if (!onDelta) fields.stream_options = undefined;
 
     const head = `${JSON.stringify(fields).slice(0, -1)}${offered && `,"tools":[${offered}]`}`;
-    return `${head},"${wire.historyField}":[${wire.history(messages).filter(Boolean).join(',')}]}`;
+    // One join, so that a long history is copied once.
+    const entries = wire.history(messages);
+    entries[0] = `${head},"${wire.historyField}":[${entries[0] ?? ''}`;
+    entries[entries.length - 1] += ']}';
+    return entries.join(',');
   };
 }
 

@@ -22,8 +22,11 @@ function reusedIds(calls: readonly ToolCall[], history: readonly Message[]): Set
   const fresh = new Set(calls.map((call) => call.id));
   const reused = new Set<string>();
   for (const message of history) {
-    if (message.role !== 'assistant' || !message.toolCalls) continue;
-    for (const { id } of message.toolCalls) if (fresh.has(id)) reused.add(id);
+    const earlier = message.role === 'assistant' && message.toolCalls;
+    if (!earlier) continue;
+    // This runs over the whole history on every step, and `for…of` is several times slower on a frozen list.
+    for (let index = 0; index < earlier.length; index++)
+      if (fresh.has(earlier[index].id)) reused.add(earlier[index].id);
   }
   return reused;
 }

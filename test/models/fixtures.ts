@@ -1,4 +1,4 @@
-import { initChatModel } from '../../src/models/init-chat-model';
+import { initChatModel } from 'toolwright';
 import { startProvider } from '../support/provider-server';
 
 export const KEY = 'sk-test-0123456789abcdef';

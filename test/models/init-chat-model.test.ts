@@ -1,7 +1,6 @@
 import OpenAI6, { AzureOpenAI } from 'openai';
 import OpenAI7 from 'openai-7';
-import { UsageError } from '../../src/errors';
-import { initChatModel } from '../../src/models/init-chat-model';
+import { initChatModel, UsageError } from 'toolwright';
 import { PRESETS } from '../../src/models/presets';
 import { chatReply, responsesReply } from '../support/provider-server';
 import { hello, served, useEnvironment } from './fixtures';

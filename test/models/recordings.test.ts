@@ -1,6 +1,5 @@
 import OpenAI7 from 'openai-7';
-import { ModelError } from '../../src/errors';
-import { initChatModel } from '../../src/models/init-chat-model';
+import { initChatModel, ModelError } from 'toolwright';
 import { describeWithData } from '../support/data';
 import { failureOf, hello, KEY, resultsFor, served, tool } from './fixtures';
 import { bytesOf, doneReply, expectValidRequest, payloadsOf, recordings, replaying, specOf, typeOf } from './recorded';

@@ -1,5 +1,5 @@
-import { UsageError } from '../../src/errors';
-import { events, responsesReply } from '../support/provider-server';
+import { UsageError } from 'toolwright';
+import { events, json, responsesReply } from '../support/provider-server';
 import { failureOf, hello, resultsFor, served, tool } from './fixtures';
 
 const call = (id) => ({ type: 'function_call', id: `fc_${id}`, call_id: id, name: 'f', arguments: '{}' });
@@ -183,6 +183,13 @@ describe('a hosted approval request', () => {
     ]);
     const other = { role: 'assistant', content: 'From another model.' };
     expect(await resend(approved, other)).toEqual([other]);
+  });
+
+  test('is sent only once when approved, since a failed attempt may have run it', async () => {
+    const { ask, server } = await served('openai:m', [responsesReply(request), json({}, 500)], { maxRetries: 2 });
+    const messages = [decided((await ask()).message, { approve: true })];
+    expect(await failureOf(ask({ messages }))).toMatchObject({ status: 500 });
+    expect(server.requests).toHaveLength(2);
   });
 
   test('whose arguments nobody could read is never sent as approved', async () => {

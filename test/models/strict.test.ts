@@ -1,8 +1,7 @@
 import Ajv from 'ajv';
 import fc from 'fast-check';
 import { toStrictJsonSchema } from 'openai-7/lib/transform';
-import { DefinitionError } from '../../src/errors';
-import { initChatModel } from '../../src/models/init-chat-model';
+import { DefinitionError, initChatModel } from 'toolwright';
 import { OPENAI_STRICT_LIMITS } from '../../src/models/presets';
 import { dropNulls } from '../../src/models/strict/drop-nulls';
 import { toStrictSchema } from '../../src/models/strict/strict-schema';

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import OpenAI6 from 'openai';
 import OpenAI7 from 'openai-7';
-import { ModelError } from '../../src/errors';
+import { ModelError } from 'toolwright';
 import { chatCall, chatChunk, chatReply, events, eventText, json } from '../support/provider-server';
 import { failureOf, KEY, served } from './fixtures';
 
@@ -12,6 +12,10 @@ const hi = chatChunk({ content: 'Hi' }, 'stop');
 const refusal = (status, error = {}, headers = {}) => json({ error: { message: 'No.', ...error } }, status, headers);
 const raw = (type, text) => (response) => void response.writeHead(200, { 'content-type': type }).end(text);
 const silence = () => {};
+
+/** Under jest, the client cannot recognise Node's own AbortError, which comes from another realm. */
+const fetchInThisRealm = (url, init) =>
+  fetch(url, init).catch(({ name, message }) => Promise.reject(Object.assign(new Error(message), { name })));
 
 describe.each([
   ['its own client', undefined],
@@ -71,7 +75,7 @@ describe.each([
     ['in a stream', events([halfCall], 'stall')],
     ['in a JSON body', (response) => void response.writeHead(200, { 'content-type': 'application/json' }).write('{')],
   ])('gives up on a stall %s', async (_case, answer) => {
-    const { stream } = await serve([answer], { idleTimeoutMs: 150 });
+    const { stream } = await serve([answer], { idleTimeoutMs: 150, fetch: fetchInThisRealm });
     const expected = { message: expect.stringMatching(/fell silent.*idleTimeoutMs/), retryable: true };
     expect(await failureOf(stream())).toMatchObject(expected);
   });

@@ -26,6 +26,11 @@ export function answerableApprovals(messages: readonly Message[], target: Target
   return ids;
 }
 
+/** Such a request is not retried: an attempt that seemed to fail may have run the call. */
+export function startsHostedCall(messages: readonly Message[]): boolean {
+  return messages.findLast((message) => message.role === 'assistant')?.approvalRequests?.some(isApproved) ?? false;
+}
+
 export function requestItem({ id, name, args, provider }: ApprovalRequest): Record<string, unknown> {
   const server_label = provider?.data.server_label;
   return { type: 'mcp_approval_request', id, server_label, name, arguments: JSON.stringify(args) };

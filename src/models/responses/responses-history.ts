@@ -26,13 +26,14 @@ export function responsesHistory(target: Target): (messages: readonly Message[])
   return (messages) => {
     let kept: Set<string> | undefined;
     let approvals: Set<string> | undefined;
-    return messages.map((message) => {
+    const texts = messages.map((message) => {
       if (message.role === 'tool' && kept?.has(message.toolCallId)) return resultUnderOwnId(message);
       if (message.role !== 'assistant') return textOfMessage(message);
       const reply = replyOf(message);
       kept = reply.keptIds;
       return reply.text ?? replyText(message, (approvals ??= answerableApprovals(messages, target)));
     });
+    return texts.filter((text) => text !== '');
   };
 }
 

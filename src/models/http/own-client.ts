@@ -1,0 +1,54 @@
+import type { OpenAIClient } from '../model-options';
+
+const LONGEST_RETRY_WAIT_SECONDS = 60;
+
+interface BuiltRequest {
+  req: RequestInit;
+  url: string;
+  timeout: number;
+}
+
+/** The members of the `OpenAI` class that ours adjusts. They are the same in versions 6 and 7. */
+interface ClientInternals extends OpenAIClient {
+  _options: { defaultHeaders?: unknown };
+  buildRequest(options: RequestInit, attempt?: { retryCount?: number }): Promise<BuiltRequest>;
+  makeStatusError(status: number, body: unknown, text: string | undefined): unknown;
+  shouldRetry(response: Response): Promise<boolean>;
+}
+
+/** An `openai` client for one model, whose requests differ only in body and signal. The package is loaded here. */
+export function createClient(settings: object, { isOpenAI }: { isOpenAI: boolean }): OpenAIClient {
+  const { OpenAI: Base } = require('openai') as { OpenAI: new (options: object) => ClientInternals };
+  let template: BuiltRequest | undefined;
+
+  // The class's name goes into the User-Agent header.
+  class OpenAI extends Base {
+    /** Working out the same address and headers again would be a quarter of a step's CPU time. */
+    override async buildRequest(options: RequestInit, attempt?: { retryCount?: number }): Promise<BuiltRequest> {
+      if (attempt?.retryCount) return super.buildRequest(options, attempt);
+      template ??= await super.buildRequest({ ...options, body: '{}', signal: undefined }, attempt);
+      const { req, url, timeout } = template;
+      // A user's `fetch` may change the headers that it is given.
+      const headers = new Headers(req.headers);
+      return { req: { ...req, headers, body: options.body, signal: options.signal }, url, timeout };
+    }
+
+    /** Version 6 loses an error body that is not shaped like OpenAI's, as Mistral's and Gemini's are not. */
+    override makeStatusError(status: number, parsed: unknown, text: string | undefined): unknown {
+      const body = (Array.isArray(parsed) ? parsed[0] : parsed) as { error?: unknown } | undefined;
+      return Object.assign(new Error(), { status, error: body?.error ?? body ?? text });
+    }
+
+    /** Version 6 would wait for as long as it is told, hours included. */
+    override async shouldRetry(response: Response): Promise<boolean> {
+      const asked = response.headers.get('retry-after') ?? '0';
+      const seconds = Number.isNaN(Number(asked)) ? (Date.parse(asked) - Date.now()) / 1000 : Number(asked);
+      return seconds > LONGEST_RETRY_WAIT_SECONDS ? false : super.shouldRetry(response);
+    }
+  }
+
+  const client = new OpenAI(settings);
+  // These come from OPENAI_CUSTOM_HEADERS, which no option turns off.
+  if (!isOpenAI) client._options.defaultHeaders = undefined;
+  return client;
+}
