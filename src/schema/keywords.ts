@@ -40,8 +40,8 @@ export const CONSTRAINTS = new Map<string, Keyword>([
 /** Whether a constraint keyword means anything for a schema's type. A DTO, or a union of them, is an object. */
 export function suits(keyword: string, schema: Record<string, unknown>): boolean {
   const first = Array.isArray(schema.anyOf) && isObject(schema.anyOf[0]) ? schema.anyOf[0] : schema;
-  const type = first.type ?? ('enum' in first ? undefined : 'object');
-  return CONSTRAINTS.get(keyword)?.type === (type === 'integer' ? 'number' : type);
+  const types = [first.type ?? 'object'].flat().map((type) => (type === 'integer' ? 'number' : type));
+  return types.includes(CONSTRAINTS.get(keyword)!.type);
 }
 
 /** Sets a keyword. Where the schema has it already, the stricter bound stays. */

@@ -2,8 +2,7 @@ import type { Class, JsonSchema, ValueOptions } from '../decorators/value-option
 import { jsonProblem } from '../messages/json';
 import { applyOptions, enumValues } from './apply-options';
 import type { Blueprint } from './blueprint';
-import { DtoShapes } from './dto/dto-shapes';
-import { runValidators } from './dto/run-validators';
+import type { DtoShapes } from './dto/dto-shapes';
 import type { Report } from './input-schema';
 import { asJson, copy } from './json-value';
 import { Findings } from './problems';
@@ -29,11 +28,17 @@ export function isUserClass(type: unknown): type is Class {
 export class Shapes {
   /** The keywords that class-validator is left to judge. */
   readonly deferred = new Map<JsonSchema, readonly string[]>();
-  private readonly dtos = new DtoShapes(this);
+  private usedDtos?: DtoShapes;
   private readonly defaults: { schema: JsonSchema; value: unknown; where: string }[] = [];
   private readonly mistakes = new Set<string>();
 
   constructor(private readonly report: Report) {}
+
+  /** Loaded with the first DTO, so that a program without any starts sooner. */
+  private get dtos(): DtoShapes {
+    const loaded: typeof import('./dto/dto-shapes') = require('./dto/dto-shapes');
+    return (this.usedDtos ??= new loaded.DtoShapes(this));
+  }
 
   complain(where: string, mistake: string): undefined {
     const line = `${where}: ${mistake}`;
@@ -101,7 +106,7 @@ export class Shapes {
   }
 
   toJson(value: unknown, schema?: JsonSchema): unknown {
-    const json = copy(asJson(value, this.dtos.flatten));
+    const json = copy(asJson(value, this.usedDtos?.flatten));
     return schema?.format === 'date' && typeof json === 'string' ? json.replace('T00:00:00.000Z', '') : json;
   }
 
@@ -120,7 +125,7 @@ export class Shapes {
   }
 
   blueprint<Value>({ schema, revive }: Shape): Blueprint<Value> {
-    const { definitions, flatten, isUsed } = this.dtos;
+    const { definitions = {}, flatten, validate } = this.usedDtos ?? {};
     const root = Object.keys(definitions).length > 0 ? { ...schema, $defs: definitions } : schema;
     const deferred = this.deferred.size > 0 ? (part: JsonSchema) => this.deferred.get(part) : undefined;
     for (const { schema: part, value, where } of this.defaults) {
@@ -139,7 +144,7 @@ export class Shapes {
       flatten,
       build(json, findings) {
         const built = { value: revive(json, undefined, findings) as Value };
-        const pending = isUsed ? runValidators(built.value as object, findings) : undefined;
+        const pending = validate?.(built.value as object, findings);
         return pending ? pending.then(() => built) : built;
       },
     };

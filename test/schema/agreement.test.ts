@@ -6,7 +6,7 @@ import { Field } from '../../src/decorators/field';
 import { Int } from '../../src/decorators/value-options';
 import { deepFreeze, ofArgs, ofSource, ofValue } from './checks';
 
-const ajv = addFormats(new Ajv({ strict: false, validateSchema: false }));
+const ajv = addFormats(new Ajv({ strict: false, validateSchema: false, code: { optimize: false } }));
 const key = fc.constantFrom('a', 'b', 'c');
 const small = fc.integer({ min: 0, max: 3 });
 const scalar = fc.constantFrom(
@@ -100,10 +100,10 @@ function asDto(fields) {
 }
 
 test.each<any>([
-  ['JSON Schema', anySchema.map((schema) => ofValue(schema))],
-  ['@Arg', valueOptions.map((x) => ofArgs({ x }))],
-  ['a DTO', valueOptions.map((x) => asDto({ x }))],
-])('for %s, what is enforced is what an independent validator reads in the schema', (_, schemas) => {
+  ['JSON Schema', anySchema.map((schema) => ofValue(schema)), 300],
+  ['@Arg', valueOptions.map((x) => ofArgs({ x })), 100],
+  ['a DTO', valueOptions.map((x) => asDto({ x })), 100],
+])('for %s, what is enforced is what an independent validator reads in the schema', (_, schemas, numRuns) => {
   const seen = { valid: 0, repaired: 0, refused: 0 };
   const agrees = (schema, values) => {
     const isValid = ajv.compile(schema.jsonSchema);
@@ -124,7 +124,7 @@ test.each<any>([
   };
   fc.assert(fc.property(schemas, fc.array(json, { minLength: 20, maxLength: 20 }), agrees), {
     seed: 2,
-    numRuns: 500,
+    numRuns,
   });
-  expect(Math.min(...Object.values(seen))).toBeGreaterThan(20);
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(10);
 });

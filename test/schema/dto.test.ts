@@ -83,6 +83,8 @@ describe('the schema', () => {
       { type: 'array', items: { type: 'integer', enum: [0, 1] }, uniqueItems: true },
     ],
     [[v.Allow()], {}],
+    [[v.IsEmail({}, { each: true })], { type: 'array', items: { type: 'string', format: 'email' } }],
+    [[v.IsStrongPassword()], { type: 'string', description: 'Must pass the check isStrongPassword.' }],
     [[v.IsUUID()], { type: 'string', format: 'uuid' }],
     [[v.IsNotEmpty(), v.Matches(/^a/)], { type: 'string', minLength: 1, pattern: '^a' }],
     [[v.Matches(/^a/i)], { type: 'string', description: 'Must match /^a/i regular expression.' }],

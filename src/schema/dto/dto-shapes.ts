@@ -11,6 +11,7 @@ import type { Slot } from './instantiate';
 import { lineage, propertiesOf } from './properties';
 import type { Property } from './properties';
 import { propertyMember } from './property-member';
+import { runValidators } from './run-validators';
 
 /** The property and value that pick a class out of a discriminated union. */
 interface Tag {
@@ -30,13 +31,10 @@ interface Entry extends Shape {
 /** The DTO classes within one schema. Each is written out in place, unless it contains itself. */
 export class DtoShapes {
   readonly definitions: Record<string, JsonSchema> = {};
+  readonly validate = runValidators;
   private readonly entries: Entry[] = [];
 
   constructor(private readonly shapes: Shapes) {}
-
-  get isUsed(): boolean {
-    return this.entries.length > 0;
-  }
 
   /** An instance that a developer passed, as the JSON that a model would have sent for it. */
   readonly flatten: Flatten = (instance) => {
@@ -99,7 +97,7 @@ export class DtoShapes {
     entry.revive = (json, path, findings) => {
       if (!isObject(json)) return undefined;
       const instance = instantiate(dto, slots, { json, path, findings });
-      if (tag?.isKept && !(tag.key in instance && instance[tag.key] === tag.value)) instance[tag.key] = tag.value;
+      if (tag?.isKept && instance[tag.key] !== tag.value) instance[tag.key] = tag.value;
       return instance;
     };
     entry.isComplete = true;

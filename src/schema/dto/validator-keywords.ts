@@ -46,7 +46,7 @@ const KEYWORDS: Record<string, Keywords> = {
   },
   isAlpha: inEnglish('^[a-zA-Z]+$'),
   isAlphanumeric: inEnglish('^[a-zA-Z0-9]+$'),
-  isEmail: (options?: object) => (options ? undefined : { format: 'email' }),
+  isEmail: (options?: object) => (Object.keys(options ?? {}).length > 0 ? undefined : { format: 'email' }),
   isUrl: format('uri'),
   isUuid: format('uuid'),
   isFqdn: format('hostname'),
@@ -104,5 +104,6 @@ export function noteOf(validator: Validator): string | undefined {
   if (!isBuiltIn || (validator.name.endsWith('Date') && typeof constraints[0] === 'function')) return undefined;
   const args = { property: 'it', targetName: '', object: {}, value: undefined, constraints };
   const text = messageOf(validator, args, false).replace(/^(each value in )?it /, '');
+  if (!/must|should/.test(text)) return `Must pass the check ${validator.name}.`;
   return `${text[0].toUpperCase()}${text.slice(1)}.`;
 }

@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import type { JsonSchema } from '../../decorators/value-options';
 import { fingerprint, isObject } from '../json-value';
 import { formatTest, matches, toRegExp } from './formats';
@@ -51,7 +52,7 @@ export function resolvePointer(root: JsonSchema, reference: string): unknown {
   if (!/^#(\/|$)/.test(reference)) return undefined;
   let target: unknown = root;
   for (const part of reference.split('/').slice(1)) {
-    const key = (require('node:querystring').unescape(part) as string).replaceAll('~1', '/').replaceAll('~0', '~');
+    const key = unescape(part).replaceAll('~1', '/').replaceAll('~0', '~');
     if (typeof target !== 'object' || target === null || !Object.hasOwn(target, key)) return undefined;
     target = (target as JsonSchema)[key];
   }

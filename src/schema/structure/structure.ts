@@ -3,12 +3,16 @@ import type { JsonSchema } from '../../decorators/value-options';
 import { DefinitionError } from '../../errors';
 import { limitProblem } from '../../messages/read-json';
 import type { Findings } from '../problems';
-import { Explanation } from './explain';
+
 import { fits, Memo } from './fits';
-import { addAjvError, compileWithAjv, needsAjv } from './rare-keywords';
-import { Repair } from './repair';
+
 import { toRule } from './rule';
 import type { Deferred, Rule } from './rule';
+
+// Valid input to a schema of our own needs none of these files, so they do not delay the start.
+const repairing = (): typeof import('./repair') => require('./repair');
+const explaining = (): typeof import('./explain') => require('./explain');
+const rareKeywords = (): typeof import('./rare-keywords') => require('./rare-keywords');
 
 export interface StructureOptions {
   /** What references point into. Default: the schema itself. */
@@ -32,10 +36,10 @@ export class Structure {
 
   /** Gives the value, repaired if need be, and adds what is still wrong with it to `findings`. */
   check(value: unknown, findings: Findings, respelled?: readonly number[]): unknown {
-    const guide = this.guide ?? this.prepare();
     const memo = new Memo<boolean>();
-    if (this.ajv ? this.ajv(value) : fits(guide, value, memo)) return value;
-    const repaired = new Repair(memo, respelled).apply(guide, value);
+    if (this.accepts(value, memo)) return value;
+    const { Repair } = repairing();
+    const repaired = new Repair(memo, respelled).apply(this.guide, value);
     // JSON text within the value has been unpacked, so the whole may be deeper than any part was.
     const excess = repaired === value ? undefined : limitProblem(repaired);
     if (excess === undefined) {
@@ -48,21 +52,26 @@ export class Structure {
 
   /** Adds what is wrong with a value as it stands. */
   explain(value: unknown, findings: Findings, memo = new Memo<boolean>()): void {
-    const guide = this.guide ?? this.prepare();
-    if (this.ajv?.(value)) return;
+    if (this.accepts(value, memo)) return;
     const { root = this.schema, deferred } = this.options;
-    this.judge ??= deferred ? toRule(this.schema, root, deferred) : guide;
+    this.judge ??= deferred ? toRule(this.schema, root, deferred) : this.guide;
+    const { Explanation } = explaining();
     new Explanation(findings, memo).add(this.judge, value, undefined);
-    if (this.ajv) addAjvError(findings, this.ajv.errors!.at(-1)!);
+    if (this.ajv) rareKeywords().addAjvError(findings, this.ajv.errors!.at(-1)!);
+  }
+
+  private accepts(value: unknown, memo: Memo<boolean>): boolean {
+    this.guide ??= this.prepare();
+    return this.ajv ? this.ajv(value) : fits(this.guide, value, memo);
   }
 
   private prepare(): Rule {
     const { root = this.schema, foreign } = this.options;
     try {
-      if (foreign && needsAjv(this.schema)) this.ajv = compileWithAjv(this.schema);
+      if (foreign && rareKeywords().needsAjv(this.schema)) this.ajv = rareKeywords().compileWithAjv(this.schema);
     } catch (error) {
       throw new DefinitionError([`${foreign}: the JSON Schema is broken: ${(error as Error).message}. Correct it.`]);
     }
-    return (this.guide = toRule(this.schema, root));
+    return toRule(this.schema, root);
   }
 }
