@@ -1,0 +1,49 @@
+import { execFile } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+
+const root = path.resolve(__dirname, '..');
+const SUPPORT = ['print-calls.ts', 'sample-model.ts'];
+
+const EXPECTED = {
+  'account-context.ts': ['result  {"euros":1200}'],
+  'audit-log.ts': ['Audit log: [call_1] Opened HTML Basics'],
+  'booking-advisor.ts': [
+    'call    search_courses {"keyword":"python"}',
+    '- format: ',
+    'error   Python Basics has 0 free seats.',
+    'Bookings: [{"course":"Python for Data","seats":2,"format":"online","userId":"u1","auditId":"call_4"}]',
+  ],
+  'course-search.ts': ['Begin with Python Basics. (answer)', 'Python Basics, Python for Data (direct)'],
+  'long-term-memory.ts': ['result  ["Is vegetarian"]'],
+  'preferences.ts': ['{"preferences":{"theme":"dark","language":"French"}}'],
+  'progress.ts': ['progress quarter 4 of 4', 'text    "Sales "'],
+  'refund-approval.ts': ['Stopped for: approval', 'result  Refunded 200 euros'],
+  'structured-output.ts': ['billing, urgency 3'],
+  'tool-node-loop.ts': ['result  408'],
+  'user-lookup.ts': ['{"id":1,"plan":"premium"}', 'The run rejected: There is no user 999.'],
+  'weather.ts': [
+    'The run rejected',
+    'error   There is no forecast',
+    'error   The forecast is not available.',
+    'Offer Oslo instead.',
+  ],
+  'web-search.ts': ['{"title":"Dune","copies":3}'],
+};
+
+const run = async (file, env = {}) => {
+  const args = [require.resolve('ts-node/dist/bin'), path.join('samples', file)];
+  return (await promisify(execFile)('node', args, { cwd: root, env: { ...process.env, TOOLWRIGHT_MODEL: '', ...env } }))
+    .stdout;
+};
+
+const samples = readdirSync(path.join(root, 'samples')).filter(
+  (file) => file.endsWith('.ts') && !SUPPORT.includes(file),
+);
+
+test.each(samples)('the sample %s runs, and first says that its model is scripted', async (file) => {
+  const output = await run(file);
+  expect(output).toMatch(/^Model: scripted/);
+  for (const line of EXPECTED[file] ?? []) expect(output).toContain(line);
+});
