@@ -1,4 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { onEachDatabase } from './support/back-ends';
+import { outline, PURCHASE, shopAgent } from './support/shop';
 import { sleep, until } from './support/waiting';
 
 onEachDatabase('The tables', (create) => {
@@ -16,6 +19,26 @@ onEachDatabase('The tables', (create) => {
       name: 'StorageError',
       message: 'The database has format 2, and this version of toolwright reads format 1. Upgrade toolwright.',
     });
+  });
+
+  it('open whole in format 1, and a run that waited in them goes on', async () => {
+    const database = await create();
+    await database.sql(readFileSync(join(__dirname, `fixtures/format-1.${database.kind.toLowerCase()}.sql`), 'utf8'));
+    const storage = await database.open();
+    const agent = shopAgent(storage);
+    expect(await agent.threads.list()).toMatchObject([{ id: 'ada’s chat', status: 'approval' }]);
+    const { messages } = await agent.resume('ada’s chat', { decisions: { refund: { approve: true } } });
+    expect(outline(messages)).toEqual([...PURCHASE, 'refund', 'calls refund', 'result refund', 'Done: refund']);
+    const results = messages.filter(({ role }) => role === 'tool').map(({ content }) => content);
+    expect(results).toEqual(['Charged a.', 'In stock.', 'Charged b.', 'Refunded.']);
+
+    const value = { text: 'Runs marathons', stars: 5, by: { name: 'Ada\0' } };
+    expect((await storage.store.get(['users', '50% off'], 'sport'))!.value).toEqual(value);
+    const search = { query: 'running', filter: { stars: { $gt: 4 }, by: { $eq: value.by } } };
+    expect(await storage.store.search(['users'], search)).toMatchObject([{ key: 'sport' }]);
+    const embed = jest.fn(async () => [[0, 1]]);
+    const [{ score }] = await (await database.open({ embed })).store.search(['users'], search);
+    expect([score, embed.mock.calls.length]).toEqual([expect.closeTo(1 / Math.hypot(20, 1)), 1]);
   });
 
   it('lose the rows of expired items and of threads that were abandoned empty', async () => {

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { Pool } from 'pg';
 import { openPostgres } from 'toolwright/postgres';
-import { StorageError, UsageError } from '../../src/errors';
+import { StorageError, UsageError } from 'toolwright';
 import { describeWithPostgres } from '../support/postgres';
 import { afterTest, opener, postgresDatabase } from './support/back-ends';
 import { startRelay } from './support/relay';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { UsageError } from '../../src/errors';
-import { InMemoryStore } from '../../src/storage/memory';
+import { UsageError } from 'toolwright';
+import { InMemoryStore } from 'toolwright';
 import { awkwardStrings } from './support/awkward-strings';
 import { onEachBackEnd, onEachDatabase } from './support/back-ends';
 

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Libsql from 'libsql';
 import { openSqlite } from 'toolwright/sqlite';
-import { StorageError, UsageError } from '../../src/errors';
+import { StorageError, UsageError } from 'toolwright';
 import { afterTest, opener, sqliteDatabase, temporaryFolder } from './support/back-ends';
 import { isPendingAfter } from './support/waiting';
 

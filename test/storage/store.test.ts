@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { StorageError, UsageError } from '../../src/errors';
+import { StorageError, UsageError } from 'toolwright';
 import { awkwardStrings } from './support/awkward-strings';
 import { onEachBackEnd } from './support/back-ends';
 import { sleep, until } from './support/waiting';

@@ -1,4 +1,4 @@
-import { LeaseLostError, StorageError } from '../../src/errors';
+import { LeaseLostError, StorageError } from 'toolwright';
 import type { ThreadRef, Threads, ThreadStatus } from '../../src/runtime/threads';
 import { awkwardStrings } from './support/awkward-strings';
 import { onEachBackEnd, onEachDatabase } from './support/back-ends';

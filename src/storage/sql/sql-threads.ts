@@ -2,6 +2,7 @@ import type { ListThreadsOptions, ThreadStatus } from '../../runtime/threads';
 import type { Page } from '../input';
 import { pathRange } from '../paths';
 import type { Appended, Claim, RecordRow, Tenure, ThreadRow, ThreadTable } from '../threads/thread-table';
+import { abbreviate, expand } from './abbreviations';
 import type { Database, Parameters } from './database';
 
 /** A waiter renews its reservation several times in this span, and one that has died delays the others no longer. */
@@ -68,7 +69,8 @@ export class SqlThreads implements ThreadTable {
   }
 
   append(tenure: Tenure, records: RecordRow[], status: ThreadStatus): Promise<Appended> {
-    return this.database.append(tenure, records, status);
+    const rows = records.map(({ key, body }) => ({ key, body: abbreviate(body) }));
+    return this.database.append(tenure, rows, status);
   }
 
   async read(path: string, skip: number): Promise<string[]> {
@@ -78,7 +80,7 @@ export class SqlThreads implements ThreadTable {
        ORDER BY position`,
       { path, skip },
     );
-    return rows.map((row) => row.body);
+    return rows.map((row) => expand(row.body));
   }
 
   list({ scope, status }: ListThreadsOptions, page: Page): Promise<ThreadRow[]> {

@@ -100,9 +100,10 @@ export class TableThreads implements Threads {
 
   async #waitFor(claim: Claim, signal: AbortSignal): Promise<Lease> {
     const place = this.#lines.enter(claim.path);
+    const arrived = new Moment();
     let first: Moment | undefined;
     try {
-      for (let pollMs = SHORTEST_POLL_MS; ; pollMs = Math.min(pollMs * 1.3, LONGEST_POLL_MS)) {
+      for (;;) {
         if (claim.owner === null && !place.isFirst) await untilAborted(place.turn, signal);
         const asked = new Moment();
         let token = claim.owner === null ? undefined : await this.#table.join(claim);
@@ -117,6 +118,8 @@ export class TableThreads implements Threads {
           signal.throwIfAborted();
           return this.#hold({ ...claim, token }, asked, place);
         }
+        // The delay in noticing a free thread stays a small part of the wait.
+        const pollMs = Math.min(SHORTEST_POLL_MS + (first ?? arrived).ageMs / 20, LONGEST_POLL_MS);
         await untilAborted(first ? pause(pollMs) : Promise.race([pause(pollMs), place.turn]), signal);
       }
     } catch (error) {

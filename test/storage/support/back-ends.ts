@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Libsql from 'libsql';
 import type { DatabaseOptions, Storage } from 'toolwright/sqlite';
-import { InMemoryStore, InMemoryThreads } from '../../../src/storage/memory';
+import { InMemoryStore, InMemoryThreads } from 'toolwright';
 import { createSchema, describeWithPostgres, queryPostgres } from '../../support/postgres';
 import { openAt } from './open-at';
 
