@@ -11,7 +11,7 @@ export function rememberFrozen<Key extends object, Value>(compute: (key: Key) =>
 }
 
 /** `Object.freeze` is shallow: a user's frozen list may hold definitions that still change. */
-function isSettled(value: unknown): boolean {
+export function isSettled(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return true;
   if (!Object.isFrozen(value)) return false;
   // An artifact is the application's own object, and never goes on the wire.

@@ -2,6 +2,7 @@ import type { JsonSchema } from '../decorators/value-options';
 import type { Message, SystemMessage } from '../messages/message';
 import type { ToolDefinition } from '../tools/tool-definition';
 import type { ModelRequest } from './chat-model';
+import { growingHistory } from './growing-history';
 import { rememberFrozen } from './remember';
 import { checkServerTools } from './server-tools';
 import type { StrictMode } from './strict/strict-mode';
@@ -14,6 +15,7 @@ import type { WireFormat } from './wire-format';
  */
 export function bodyWriter(target: Target, wire: WireFormat, strict?: StrictMode): (request: ModelRequest) => string {
   const { schemaFormat } = target.preset;
+  const withHistory = growingHistory(wire);
   const toolText = rememberFrozen((tool: ToolDefinition) => JSON.stringify(wire.tool(strict?.tool(tool) ?? tool)));
   const toolsText = rememberFrozen((tools: readonly ToolDefinition[]) => tools.map(toolText).join(','));
 
@@ -35,11 +37,7 @@ export function bodyWriter(target: Target, wire: WireFormat, strict?: StrictMode
     if (!onDelta) fields.stream_options = undefined;
 
     const head = `${JSON.stringify(fields).slice(0, -1)}${offered && `,"tools":[${offered}]`}`;
-    // One join, so that a long history is copied once.
-    const entries = wire.history(messages);
-    entries[0] = `${head},"${wire.historyField}":[${entries[0] ?? ''}`;
-    entries[entries.length - 1] += ']}';
-    return entries.join(',');
+    return withHistory(`${head},"${wire.historyField}":[`, messages);
   };
 }
 

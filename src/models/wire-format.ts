@@ -10,7 +10,7 @@ export interface WireFormat {
   /** The body's fields other than tools and history. `format` is the name, schema and strictness of the answer. */
   fields(streamed: boolean, format?: AnswerFormat): Record<string, unknown>;
   tool(definition: ToolDefinition): object;
-  /** A new list with the JSON text of the history's entries. */
+  /** The JSON text of the history's entries. */
   history(messages: readonly Message[]): string[];
   reader(request: ModelRequest): ReplyReader;
 }

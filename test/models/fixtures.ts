@@ -45,6 +45,13 @@ export function useEnvironment(variables = {}) {
   afterEach(() => void (process.env = { ...original }));
 }
 
+/** Runs the enclosing suite as if this version of `openai` were the one installed. */
+export function useInstalledVersion(version) {
+  if (version === 6) return;
+  beforeAll(() => void jest.doMock('openai', () => require('openai-7')));
+  afterAll(() => void jest.dontMock('openai'));
+}
+
 export const failureOf = (promise) =>
   promise.then(
     () => Promise.reject(new Error('It did not fail.')),

@@ -3,7 +3,7 @@ import OpenAI7 from 'openai-7';
 import { initChatModel, UsageError } from 'toolwright';
 import { PRESETS } from '../../src/models/presets';
 import { chatReply, responsesReply } from '../support/provider-server';
-import { hello, served, useEnvironment } from './fixtures';
+import { hello, served, useEnvironment, useInstalledVersion } from './fixtures';
 
 /** What a model would send, caught by its `fetch` so that nothing leaves the process. */
 async function requestOf(spec, options = {}) {
@@ -83,7 +83,8 @@ describe('initChatModel', () => {
   });
 });
 
-describe("with OpenAI's variables set", () => {
+describe.each([6, 7])("with OpenAI's variables set and version %d of its client", (version) => {
+  useInstalledVersion(version);
   useEnvironment({
     OPENAI_API_KEY: 'private-key',
     OPENAI_ADMIN_KEY: 'private-admin',
@@ -111,7 +112,8 @@ describe("with OpenAI's variables set", () => {
     if (!keyOptional) expect(() => initChatModel(`${provider}:m`, address)).toThrow('No API key');
   });
 
-  test.each([OpenAI6, OpenAI7])("nor does a provider behind the user's own client (%#)", async (Client) => {
+  test("nor does a provider behind the user's own client", async () => {
+    const Client = version === 6 ? OpenAI6 : OpenAI7;
     process.env.OPENAI_CUSTOM_HEADERS = 'X-Team: private-team';
     const { baseURL, requests } = (await served('compatible:m', [chatReply('Hi')])).server;
     expect(() => initChatModel('groq:m', { client: new Client({ baseURL }) })).toThrow('OPENAI_API_KEY to groq');

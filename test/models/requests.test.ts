@@ -1,3 +1,5 @@
+import fc from 'fast-check';
+import { frozenCopy } from '../../src/runtime/frozen-copy';
 import { chatCall, chatReply, responsesReply } from '../support/provider-server';
 import { hello, resultsFor, served, tool } from './fixtures';
 
@@ -50,6 +52,32 @@ describe.each(['chat', 'responses'])('a history on %s', (api) => {
     await ask({ tools: [tool('f')], messages: [...hello, ...round(calling(['a']))] });
     const [first, second] = server.requests.map(({ text }) => text);
     expect(second.slice(0, first.length - 2)).toBe(first.slice(0, -2));
+  });
+
+  test('is written the same from kept text as from scratch, however a long run goes', async () => {
+    const bodies: string[] = [];
+    const fetch = async (_url, { body }) => (bodies.push(body), Response.json(either));
+    const { ask } = await served('mistral:m', [], { api, fetch });
+    const image = [{ type: 'image', url: 'data:image/png;base64,AAAA' }];
+    const moves: ((history: any[], id: string) => any[])[] = [
+      (history, id) => [...history, ...round(calling([id]))],
+      (history, id) => [...history, ...round(calling([id])), ...hello],
+      (history, id) => [...history, calling([id]), { ...resultsFor(calling([id]))[0], content: image }],
+      (history) => [...history, { role: 'assistant', content: '' }, { role: 'system', content: 'Note' }],
+      (history, id) => [{ role: 'system', content: id }, ...history.slice(1), ...round(calling([id]))],
+      (history, id) => [...history.slice(2), ...round(calling([id]))],
+    ];
+    const staysEqual = async (chosen) => {
+      let messages = frozenCopy(Array.from({ length: 15 }, (_, id) => round(calling([`${id}`]))).flat());
+      for (const [step, move] of chosen.entries()) {
+        messages = frozenCopy(move(messages, `step${step}`));
+        await ask({ messages });
+        await ask({ messages: JSON.parse(JSON.stringify(messages)) });
+        expect(bodies.pop()).toBe(bodies.pop());
+      }
+    };
+    const runs = fc.array(fc.constantFrom(...moves), { minLength: 6 });
+    await fc.assert(fc.asyncProperty(runs, staysEqual), { seed: 2, numRuns: 20 });
   });
 
   test('shows changes to messages and tools that are not frozen all the way down', async () => {

@@ -5,7 +5,7 @@ import OpenAI6 from 'openai';
 import OpenAI7 from 'openai-7';
 import { ModelError } from 'toolwright';
 import { chatCall, chatChunk, chatReply, events, eventText, json } from '../support/provider-server';
-import { failureOf, KEY, served } from './fixtures';
+import { failureOf, KEY, served, useInstalledVersion } from './fixtures';
 
 const halfCall = chatChunk({ tool_calls: [{ index: 0, ...chatCall('a', 'f', '{"n":') }] });
 const hi = chatChunk({ content: 'Hi' }, 'stop');
@@ -18,10 +18,12 @@ const fetchInThisRealm = (url, init) =>
   fetch(url, init).catch(({ name, message }) => Promise.reject(Object.assign(new Error(message), { name })));
 
 describe.each([
-  ['its own client', undefined],
-  ['a client of version 6', OpenAI6],
-  ['a client of version 7', OpenAI7],
-])('a model with %s', (_name, Client: any) => {
+  ['its own', 6, undefined],
+  ['its own', 7, undefined],
+  ["the user's", 6, OpenAI6],
+  ["the user's", 7, OpenAI7],
+])('a model with %s client of version %d', (_whose, version, Client: any) => {
+  useInstalledVersion(version);
   const serve = (answers, options = {}) =>
     served('deepseek:m', answers, { client: Client && new Client({ apiKey: 'replaced' }), ...options });
 
@@ -32,6 +34,7 @@ describe.each([
     expect((await ask()).message.content).toBe('Hi');
     expect(performance.now() - start).toBeGreaterThan(650);
     expect(server.requests[1].text).toBe(server.requests[0].text);
+    for (const { headers } of server.requests) expect(headers['user-agent']).toContain(`OpenAI/JS ${version}.`);
   });
 
   test('retries a 500 twice by default, and then says what happened', async () => {
@@ -169,6 +172,13 @@ describe('a model', () => {
     const error = new TypeError('Mine.');
     const { ask } = await serve([events([hi], 'stall')]);
     await expect(ask({ onDelta: () => Promise.reject(error) })).rejects.toBe(error);
+  });
+
+  test('gives its fetch fresh headers each time', async () => {
+    const fetch = (url, init) => (init.headers.append('x-user', 'one'), globalThis.fetch(url, init));
+    const { ask, server } = await serve([chatReply('Hi'), chatReply('Hi')], { fetch });
+    await ask().then(() => ask());
+    expect(server.requests.map(({ headers }) => headers['x-user'])).toEqual(['one', 'one']);
   });
 
   test('sends nothing once aborted', async () => {

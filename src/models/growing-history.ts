@@ -1,0 +1,42 @@
+import type { Message } from '../messages/message';
+import { isSettled } from './remember';
+import { involvesApproval } from './responses/hosted-approvals';
+import type { WireFormat } from './wire-format';
+
+/** Below this, writing a history from its messages' texts is quick, and not worth the memory of a kept one. */
+const LONG_HISTORY = 32;
+
+/**
+ * Makes the function that puts a history between `head` and the end of the body. In a long run, each step adds its
+ * round to the text of the step before. One text is kept per run, for as long as its last message lives.
+ */
+export function growingHistory(wire: WireFormat): (head: string, messages: readonly Message[]) => string {
+  const written = new WeakMap<Message, { messages: readonly Message[]; text: string }>();
+
+  return (head, messages) => {
+    if (messages.length < LONG_HISTORY) return `${head}${wire.history(messages).join(',')}]}`;
+
+    // From a reply with calls onwards, what is written does not depend on what came before, approvals aside.
+    const start = messages.findLastIndex((message) => message.role === 'assistant' && message.toolCalls?.length);
+    const before = written.get(messages[start - 1]);
+    written.delete(messages[start - 1]);
+    const round = messages.slice(start);
+    const extended = before?.text && startsWith(messages, before.messages, start) && round.every(isFinal);
+
+    const text = extended ? `${before.text},${wire.history(round).join(',')}` : wire.history(messages).join(',');
+    const body = `${head}${text}]}`;
+    if (extended || messages.every(isFinal)) {
+      // A slice shares the body's memory, and is one piece to copy next time.
+      written.set(messages[messages.length - 1], { messages: [...messages], text: body.slice(head.length, -2) });
+    }
+    return body;
+  };
+}
+
+function startsWith(messages: readonly Message[], opening: readonly Message[], length: number): boolean {
+  return opening.length === length && opening.every((message, index) => message === messages[index]);
+}
+
+function isFinal(message: Message): boolean {
+  return isSettled(message) && !(message.role === 'assistant' && involvesApproval(message));
+}
