@@ -1,5 +1,6 @@
 import { ToolInputError } from '../../index';
 import type { Decision, PendingCall, ToolRegistry } from '../../index';
+import { isPlainObject } from '../../messages/json';
 import { Refusal } from './refusal';
 
 /** Refuses a decision that is unclear or whose arguments are invalid, so that its call goes on waiting. */
@@ -10,6 +11,7 @@ export async function checkDecision(
 ): Promise<void> {
   if (typeof decision?.approve !== 'boolean') throw new Refusal(400, '"approve" must be true or false.');
   if (!decision.approve || decision.args === undefined) return;
+  if (!isPlainObject(decision.args)) throw new Refusal(400, '"args" must be an object.');
   try {
     await tools.get(call.name).validate(decision.args, { context });
   } catch (error) {

@@ -75,9 +75,9 @@ export class Recording {
   }
 
   end(ending: Ending): void {
-    for (const step of this.run.steps.filter(({ ms }) => ms === undefined)) {
-      if (step.kind === 'tool' && step.status === 'running') step.status = 'cancelled';
-      this.update(step, { ms: this.now() - step.at });
+    for (const step of this.run.steps) {
+      if (step.kind === 'tool' && step.status === 'running') this.update(step, { status: 'cancelled' });
+      if (step.ms === undefined) this.update(step, { ms: this.now() - step.at });
     }
     this.amend({ ...ending, ms: this.now() });
     this.size = JSON.stringify(this.run).length;

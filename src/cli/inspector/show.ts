@@ -5,10 +5,14 @@ import type { Change, Failure } from './protocol';
 
 const MAX_CHANGES = 100;
 
-/** JSON text, or Node's own rendering of a value that JSON cannot carry. */
 export function shown(value: unknown): string {
+  return JSON.stringify(plain(value)) ?? String(value);
+}
+
+/** JSON data, or Node's own rendering of a value that JSON cannot carry. */
+function plain(value: unknown): unknown {
   try {
-    return JSON.stringify(toJsonValue(value)) ?? String(value);
+    return toJsonValue(value);
   } catch {
     return inspect(value);
   }
@@ -35,7 +39,7 @@ export function changesBetween(before: unknown, after: unknown): Change[] {
       }
     } else changes.push({ path, before: JSON.stringify(old), after: JSON.stringify(next) });
   }
-  compare(toJsonValue(before), toJsonValue(after), '');
+  compare(plain(before), plain(after), '');
   return changes;
 }
 

@@ -23,6 +23,7 @@ import { changesBetween, modelName, shown } from './show';
 
 const MAX_PROGRESS_EVENTS = 20;
 const MAX_PROGRESS_CHARS = 500;
+const SAMPLE_CHARS = 100_000;
 
 type Next<Request, Result> = (request: Request) => Promise<Result>;
 
@@ -173,14 +174,15 @@ export class Timeline {
     recording.update(step, {
       status: this.decisionOn(toolCallId)?.approve === false ? 'denied' : status,
       result: recording.keepContent(content),
-      tokens: estimateTokens(textOf(content)),
+      tokens: tokensOf(textOf(content)),
       artifact: artifact === undefined ? undefined : recording.keep(shown(artifact)),
     });
   }
 
   private async noteState(): Promise<void> {
     if (this.calls.size === 0) return;
-    const state = await this.subject.readState();
+    // Watching must not fail a run, or hide the error that did.
+    const state = await this.subject.readState().catch(() => this.state);
     const changes = this.recording.keepChanges(changesBetween(this.state, state));
     this.state = state;
     if (changes.length > 0) this.recording.add<StateStep>({ kind: 'state', changes, ms: 0 });
@@ -194,4 +196,9 @@ export class Timeline {
 
 function isSame(message: Message, other: Message | undefined): boolean {
   return message === other || shown(message) === shown(other);
+}
+
+/** A long text is judged by its start, so that counting does not hold up the run. */
+function tokensOf(text: string): number {
+  return Math.round(estimateTokens(text.slice(0, SAMPLE_CHARS)) * Math.max(1, text.length / SAMPLE_CHARS));
 }

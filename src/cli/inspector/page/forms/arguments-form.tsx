@@ -10,6 +10,7 @@ import type { Fields } from '../data/ask';
 import { Choice } from '../parts/choice';
 import { submitOnControlEnter } from '../parts/submit-on-enter';
 import { branchValidator } from './branch-validator';
+import { declaresFields, isRecord } from './describe-schema';
 import { fields } from './fields';
 import { readObject } from './read-object';
 import { templates, widgets } from './templates';
@@ -38,8 +39,8 @@ interface Props {
 /** A tool's arguments, as a form made from its schema or as JSON text. */
 export function ArgumentsForm({ id, schema, draft, problems, onChange, onSubmit, children }: Props): ReactNode {
   const [unreadable, setUnreadable] = useState<string>();
-  const isText = typeof draft === 'string';
-  const text = isText ? draft : JSON.stringify(draft, null, 2);
+  const isText = typeof draft === 'string' || isRecord(schema);
+  const text = typeof draft === 'string' ? draft : JSON.stringify(draft, null, 2);
   const errors = useMemo(
     () => toErrorSchema((problems ?? []).map(({ path, message }) => ({ property: path, message, stack: message }))),
     [problems],
@@ -53,7 +54,7 @@ export function ArgumentsForm({ id, schema, draft, problems, onChange, onSubmit,
   }
 
   const shownKeys = Object.keys(schema.properties ?? {});
-  const hasFields = shownKeys.length > 0 || schema.anyOf || schema.oneOf || schema.allOf || schema.$ref;
+
   const extraKeys =
     isText || schema.additionalProperties !== false ? [] : Object.keys(draft).filter((key) => !shownKeys.includes(key));
   return (
@@ -68,21 +69,23 @@ export function ArgumentsForm({ id, schema, draft, problems, onChange, onSubmit,
     >
       <div className="heading-row">
         <h2>Arguments</h2>
-        <Choice label="Editor" options={['Form', 'JSON']} value={isText ? 'JSON' : 'Form'} onChange={choose} />
+        {!isRecord(schema) && (
+          <Choice label="Editor" options={['Form', 'JSON']} value={isText ? 'JSON' : 'Form'} onChange={choose} />
+        )}
       </div>
       {isText ? (
         <textarea
           className="json tall"
           aria-label="Arguments as JSON"
           spellCheck={false}
-          value={draft}
+          value={text}
           onKeyDown={submitOnControlEnter}
           onChange={({ target }) => {
             setUnreadable(undefined);
             onChange(target.value);
           }}
         />
-      ) : !hasFields && schema.additionalProperties === false ? (
+      ) : !declaresFields(schema) ? (
         <p className="hint">This tool takes no arguments.</p>
       ) : (
         <FormGuard>

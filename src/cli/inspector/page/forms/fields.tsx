@@ -5,7 +5,7 @@ import { createContext, useContext, useState } from 'react';
 import type { ReactNode } from 'react';
 import { Icon } from '../parts/icon';
 import { submitOnControlEnter } from '../parts/submit-on-enter';
-import { branchTitle } from './describe-schema';
+import { branchTitle, isRecord } from './describe-schema';
 import { FieldHeading } from './templates';
 
 const { SchemaField: PlainField, AnyOfField } = getDefaultRegistry().fields;
@@ -61,7 +61,7 @@ function uiSchemaOf(schema: RJSFSchema): UiSchema {
   const isFreeForm =
     !type ||
     (Array.isArray(schema.type) && schema.type.filter((name) => name !== 'null').length > 1) ||
-    (type === 'object' && !schema.properties && schema.additionalProperties !== false) ||
+    (type === 'object' && isRecord(schema)) ||
     (type === 'array' && (!schema.items || 'prefixItems' in schema));
   if (isFreeForm && !schema.enum) return { 'ui:field': 'JsonField' };
   // A checkbox could not tell `false` from "left out".

@@ -7,6 +7,10 @@ const RASTER_IMAGE = /^data:image\/(png|jpeg|gif|webp|avif);base64,[a-z\d+/=]+$/
 /** These make text read in another order than it runs in. */
 const DIRECTION_MARKS = /[\u202a-\u202e\u2066-\u2069]/g;
 const MAX_COLOURED_CHARS = 50_000;
+const MAX_LINE_CHARS = 36;
+
+const opens = (token: string): boolean => token === '{' || token === '[';
+const closes = (token: string): boolean => token === '}' || token === ']';
 
 /** Text as it is, or indented and coloured if it is a JSON object or list. */
 export const Code = memo(function Code({ text }: { text: string }): ReactNode {
@@ -51,22 +55,32 @@ function isJson(text: string): boolean {
 /** It works on the text, not on the parsed value, so that long numbers and the order of keys stay as they are. */
 function coloured(json: string): ReactNode[] {
   const tokens = json.match(JSON_TOKEN) ?? [];
-  const opens = (token: string): boolean => token === '{' || token === '[';
-  const closes = (token: string): boolean => token === '}' || token === ']';
-  let depth = 0;
-  const newLine = (): string => `\n${'  '.repeat(Math.min(depth, 40))}`;
+  // What follows the bracket and each comma, for every object or list that is open.
+  const gaps: string[] = [];
   return tokens.map((token, index) => {
-    const [previous, next] = [tokens[index - 1], tokens[index + 1]];
-    depth += Number(opens(token)) - Number(closes(token));
-    if (opens(token)) return closes(next) ? token : token + newLine();
-    if (closes(token)) return opens(previous) ? token : newLine() + token;
-    if (token === ',') return token + newLine();
+    if (opens(token)) {
+      gaps.push(fitsOneLine(tokens, index) ? ' ' : `\n${'  '.repeat(Math.min(gaps.length + 1, 40))}`);
+      return closes(tokens[index + 1]) ? token : token + gaps.at(-1);
+    }
+    if (closes(token)) {
+      const gap = gaps.pop()!.replace(/ {2}$/, '');
+      return opens(tokens[index - 1]) ? token : gap + token;
+    }
+    if (token === ',') return token + gaps.at(-1);
     if (token === ':') return ': ';
-    const kind = next === ':' ? 'key' : token.startsWith('"') ? 'string' : 'literal';
+    const kind = tokens[index + 1] === ':' ? 'key' : token.startsWith('"') ? 'string' : 'literal';
     return (
       <span key={index} className={kind}>
         {token}
       </span>
     );
   });
+}
+
+function fitsOneLine(tokens: string[], start: number): boolean {
+  for (let index = start + 1, length = 0; length < MAX_LINE_CHARS && !opens(tokens[index]); index++) {
+    if (closes(tokens[index])) return true;
+    length += tokens[index].length;
+  }
+  return false;
 }

@@ -36,7 +36,7 @@ export function RunsView({ runs, tools, item }: ViewProps): ReactNode {
             key={current.id}
             run={current}
             tools={tools}
-            isOpen
+
             onDecided={(id) => location.assign(linkTo('runs', id))}
           />
           {current.thread && <a href={linkTo('chat', current.thread.id)}>Open the thread</a>}

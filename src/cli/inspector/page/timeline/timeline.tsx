@@ -13,13 +13,12 @@ import { StepDetails } from './step-details';
 interface Props {
   run: Run;
   tools: ToolView[];
-  /** Whether the steps other than model calls start open. */
-  isOpen?: boolean;
+
   /** Gets the run that a decision on a form's call started. */
   onDecided?(runId: string): void;
 }
 
-export function Timeline({ run, tools, isOpen = false, onDecided }: Props): ReactNode {
+export function Timeline({ run, tools, onDecided }: Props): ReactNode {
   const { steps, pending, error } = run;
   const span = run.ms ?? Math.max(1, ...steps.map(({ at, ms = 0 }) => (at + ms) * 1.25));
   const tokens = tokensOf(steps);
@@ -30,7 +29,9 @@ export function Timeline({ run, tools, isOpen = false, onDecided }: Props): Reac
     tokens,
     run.stopReason && !['answer', 'approval'].includes(run.stopReason) && `stop reason: ${run.stopReason}`,
   ];
-  const isErrorOnShow = isOpen && steps.some((step) => step.kind === 'tool' && step.error?.detail === error?.detail);
+  // A call from a form has few steps, so they start open.
+  const isOpen = !run.thread && run.stopReason !== 'approval';
+  const isErrorOnShow = isOpen && steps.some((step) => step.error?.detail === error?.detail);
 
   return (
     <section className="run" aria-label={`Run: ${run.title}`}>
@@ -44,7 +45,7 @@ export function Timeline({ run, tools, isOpen = false, onDecided }: Props): Reac
       </header>
       <ol className="steps">
         {steps.map((step) => (
-          <StepRow key={step.index} step={step} span={span} isOpen={isOpen && step.kind !== 'model' && !pending} />
+          <StepRow key={step.index} step={step} span={span} isOpen={isOpen} />
         ))}
       </ol>
       {run.omitted > 0 && <p className="hint">{counted(run.omitted, 'later step')} not kept.</p>}
@@ -70,7 +71,7 @@ export function StopButton({ run }: { run: Run }): ReactNode {
 }
 
 function StepRow({ step, span, isOpen: startsOpen }: { step: Step; span: number; isOpen: boolean }): ReactNode {
-  const [isOpen, setOpen] = useState(startsOpen);
+  const [isOpen = startsOpen, setOpen] = useState<boolean>();
   const { kind, at, ms = span - at, error } = step;
   const status = error ? 'error' : kind === 'tool' ? step.status : step.ms === undefined ? 'running' : 'success';
   const note =

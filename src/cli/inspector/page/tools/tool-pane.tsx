@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useRef, useState } from 'react';
 import type { ReactNode } from 'react';
 import type { ToolView } from '../../protocol';
 import type { ViewProps } from '../app';
@@ -20,6 +20,7 @@ export function ToolPane({ tool, tools, runs, context, enabled }: ViewProps & { 
   const [runId, setRunId] = useStored(`run:${name}`, '');
   const [tab, setTab] = useState<'Result' | 'Schema'>(runId ? 'Result' : 'Schema');
   const { perform, error } = useAction();
+  const panel = useRef<HTMLDivElement>(null);
   const run = runs.find(({ id }) => id === runId);
   const step = run?.steps[0];
 
@@ -28,6 +29,7 @@ export function ToolPane({ tool, tools, runs, context, enabled }: ViewProps & { 
     perform(async () => {
       setRunId(await ask('call', { name, args, context }));
       setTab('Result');
+      panel.current?.scrollIntoView({ block: 'nearest' });
     });
   }
 
@@ -62,14 +64,14 @@ export function ToolPane({ tool, tools, runs, context, enabled }: ViewProps & { 
         </ArgumentsForm>
         <ErrorNotice error={error} />
       </div>
-      <div className="card">
+      <div className="card outcome" ref={panel}>
         <div className="heading-row">
           <h2>{tab === 'Schema' ? 'What the model sees' : 'Last run'}</h2>
           <Choice label="Panel" options={['Schema', 'Result']} value={tab} onChange={setTab} />
         </div>
         {tab === 'Schema' && <Json value={{ name, description, parameters }} />}
         {tab === 'Result' && !run && <p className="hint">Run the tool to see its result.</p>}
-        {tab === 'Result' && run && <Timeline key={run.id} run={run} tools={tools} isOpen onDecided={setRunId} />}
+        {tab === 'Result' && run && <Timeline key={run.id} run={run} tools={tools} onDecided={setRunId} />}
       </div>
     </div>
   );
