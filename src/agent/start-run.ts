@@ -46,6 +46,12 @@ export function threadOf(agent: AgentSettings, id: unknown, scope: readonly stri
   return [agent.threads, { scope, id }];
 }
 
+export function checkMessageId(messageId: unknown): void {
+  if (messageId !== undefined && (typeof messageId !== 'string' || messageId === '')) {
+    throw new UsageError('A messageId must be a string that is not empty.');
+  }
+}
+
 async function runOnThread(
   agent: AgentSettings,
   { input, options, environment, sink }: RunRequest & { environment: Environment; sink?: EventSink },
@@ -53,23 +59,20 @@ async function runOnThread(
   const { messageId, state } = options;
   const [threads, ref] = threadOf(agent, options.threadId, environment.scope);
   const messages = input === undefined ? undefined : messagesOf(input, true);
-  if (messageId !== undefined && (typeof messageId !== 'string' || messageId === '')) {
-    throw new UsageError('A messageId must be a string that is not empty.');
-  }
+  checkMessageId(messageId);
 
   const lease = await threads.acquire(ref, { signal: options.signal });
   const controller = new AbortController();
   const links = [lease.lost, options.signal].map((from) => from && onAbort(from, () => controller.abort(from.reason)));
   try {
     const entries = await readEntries(threads, ref);
-    const seenAt = messageId === undefined ? -1 : entries.findIndex((entry) => isInput(entry, messageId));
-    const nextAt = seenAt < 0 ? -1 : entries.findIndex((entry, index) => index > seenAt && isInput(entry));
-    if (nextAt >= 0) return await earlierResult(agent, entries.slice(0, nextAt));
+    const { isSeen, earlier } = findMessage(entries, messageId);
+    if (earlier) return await storedResult(agent, folded(agent, earlier));
 
     const journal = new Journal(folded(agent, entries), { threads, ref, lease });
     const parts = { journal, environment, signal: controller.signal, sink };
     controller.signal.throwIfAborted();
-    if (messages && seenAt < 0) {
+    if (messages && !isSeen) {
       await beginTurn(createRun(agent, parts), { runId: environment.config.runId, messages, messageId, state });
     } else await beginResume(createRun(agent, parts), messages ? {} : options);
     return await drive(createRun(agent, parts));
@@ -89,10 +92,18 @@ function isInput(entry: Entry, messageId?: string): boolean {
   return entry.type === 'input' && (messageId === undefined || entry.messageId === messageId);
 }
 
-/** A message that is sent again after later ones gets the answer that it got then. */
-async function earlierResult(agent: AgentSettings, entries: readonly Entry[]): Promise<AgentResult> {
-  const stopAt = entries.findLastIndex((entry) => entry.type === 'stop' || isInput(entry) || entry.type === 'resume');
-  const conversation = folded(agent, entries[stopAt].type === 'stop' ? entries.slice(0, stopAt + 1) : entries);
+/** A message that is sent again after later ones gets the answer that it got then, which `earlier` ends with. */
+export function findMessage(entries: readonly Entry[], messageId?: string): { isSeen: boolean; earlier?: Entry[] } {
+  const seenAt = messageId === undefined ? -1 : entries.findIndex((entry) => isInput(entry, messageId));
+  const nextAt = seenAt < 0 ? -1 : entries.findIndex((entry, index) => index > seenAt && isInput(entry));
+  if (nextAt < 0) return { isSeen: seenAt >= 0 };
+  const turn = entries.slice(0, nextAt);
+  const stopAt = turn.findLastIndex((entry) => entry.type === 'stop' || isInput(entry) || entry.type === 'resume');
+  return { isSeen: true, earlier: turn[stopAt].type === 'stop' ? turn.slice(0, stopAt + 1) : turn };
+}
+
+/** The answer that a conversation ends with. It neither calls the model nor writes. */
+export async function storedResult(agent: AgentSettings, conversation: Conversation): Promise<AgentResult> {
   const pending = conversation.stop === 'approval';
   const result = pending ? undefined : endingOf(conversation, agent);
   if (!result) {
@@ -102,7 +113,7 @@ async function earlierResult(agent: AgentSettings, entries: readonly Entry[]): P
   return read && 'value' in read ? { ...result, structured: read.value } : result;
 }
 
-function withinGrace<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+export function withinGrace<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
   return new Promise((resolve, reject) => {
     const unlink = onAbort(signal, () => void sleep(ABORT_GRACE_MS, signal.reason, { ref: false }).then(reject));
     work.then(resolve, reject).finally(unlink);

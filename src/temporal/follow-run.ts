@@ -1,0 +1,97 @@
+import type { AgentResult } from '../agent/agent-result';
+import { Conversation } from '../agent/conversation';
+import { readEntries } from '../agent/journal';
+import type { Entry } from '../agent/records';
+import type { AgentSettings } from '../agent/settings';
+import { storedResult } from '../agent/start-run';
+import { LeaseLostError, StorageError } from '../errors';
+import { untilAborted } from '../runtime/abort';
+import type { AgentEvent } from '../runtime/events';
+import type { ThreadRef } from '../runtime/threads';
+import type { LiveEvent } from './live-events';
+import { Narrator } from './narrator';
+import type { RunStatus, RunTable } from './run-table';
+import type { RunWatcher } from './run-watcher';
+import { revivedError } from './stored-error';
+
+/** A read that fails this often although the database answers will not succeed. */
+const MAX_FAILED_READS = 5;
+
+export interface ClientParts {
+  agent: AgentSettings;
+  table: RunTable;
+  watcher: RunWatcher;
+}
+
+export interface Following {
+  signal: AbortSignal;
+  /** Gets every event but `done`, from the start of the run. A promise that it returns is awaited. */
+  onEvent?(event: AgentEvent): Promise<void> | undefined;
+}
+
+/** Waits for a run, and makes its result or its error from its thread. It goes on where it was after an outage. */
+export async function followRun(
+  { agent, table, watcher }: ClientParts,
+  { id, ref }: { id: string; ref: ThreadRef },
+  { signal, onEvent }: Following,
+): Promise<AgentResult> {
+  const conversation = new Conversation(agent.fields);
+  const narrator = new Narrator(conversation);
+  let seen = { length: 0, batches: 0 };
+  let failedReads = 0;
+  let isLost = false;
+  const hasNews = ({ hasEnded, length, batches }: RunStatus): boolean =>
+    hasEnded || (onEvent !== undefined && (length > seen.length || batches > seen.batches));
+
+  async function read({ length, batches }: RunStatus): Promise<[Entry[], LiveEvent[]]> {
+    const entries = length > seen.length ? await readEntries(agent.threads!, ref, seen.length) : [];
+    const isLive = onEvent && batches > seen.batches;
+    const live = isLive ? await table.events(id, { after: seen.batches, upTo: batches }) : [];
+    return [entries.slice(0, length - seen.length), live];
+  }
+
+  for (;;) {
+    const status = await watcher.until(id, hasNews, signal);
+    if (!status) throw gone();
+    const news = await untilAborted(read(status), signal).catch((error: unknown) => {
+      if (!(error instanceof StorageError) || ++failedReads >= MAX_FAILED_READS) throw error;
+    });
+    if (!news) continue;
+    failedReads = 0;
+    const [entries, live] = news;
+    if (entries.length < status.length - seen.length) throw gone();
+    seen = status;
+
+    const isTold = onEvent && status.turn !== null;
+    const before = isTold ? Math.max(0, status.firstRecord - conversation.length) : Infinity;
+    for (const entry of entries.splice(0, before)) conversation.apply(entry);
+    // Once another run has taken the thread over, the records are that run's.
+    const lostAt = entries.findIndex((entry) => entry.type === 'input' && entry.runId !== status.turn);
+    const events = isTold && !isLost ? narrator.tell(lostAt < 0 ? entries : entries.slice(0, lostAt), live) : [];
+    isLost ||= lostAt >= 0;
+    for (const event of events) {
+      signal.throwIfAborted();
+      await untilAborted(Promise.resolve(onEvent!(event)), signal);
+    }
+
+    if (status.failure) throw revivedError(JSON.parse(status.failure), conversation.transcript());
+    if (status.hasEnded)
+      return conversation.stop === 'approval' ? paused(conversation) : storedResult(agent, conversation);
+  }
+}
+
+function paused(conversation: Conversation): AgentResult {
+  const round = conversation.openRound!;
+  return {
+    output: round.reply.content,
+    stopReason: 'approval',
+    messages: conversation.transcript(),
+    state: { ...conversation.state },
+    usage: { ...conversation.turn!.usage },
+    pending: JSON.parse(JSON.stringify(round.pending())),
+  };
+}
+
+function gone(): LeaseLostError {
+  return new LeaseLostError('The run is gone: its thread was deleted, or it ended more than keepRunsMs ago.');
+}

@@ -1,0 +1,81 @@
+import type { Conversation } from '../agent/conversation';
+import type { EventSink } from '../agent/run';
+import type { AgentEvent } from '../runtime/events';
+import { toJsonValue } from '../tools/to-json-value';
+
+const BATCH_MS = 25;
+/** Tools cannot be paused, so past this many unwritten progress events the oldest is dropped. */
+const MAX_PROGRESS = 1000;
+
+/** An event that no record holds. Clients make the others from the thread. */
+export interface LiveEvent {
+  /** The length of the thread when it happened. */
+  at: number;
+  event: Extract<AgentEvent, { type: 'text' | 'reasoning' | 'reset' | 'progress' }>;
+}
+
+/** Writes a run's text and progress in batches. A failure to do so never fails the run. */
+export class LiveEvents {
+  private deltas: LiveEvent[] = [];
+  private progress: LiveEvent[] = [];
+  private timer?: NodeJS.Timeout;
+  private writing = Promise.resolve();
+
+  constructor(
+    private readonly conversation: Conversation,
+    private readonly write: (events: LiveEvent[]) => Promise<void>,
+  ) {}
+
+  /** The sink for one attempt at a step. Its text opens with a `reset`, since an earlier attempt may have sent some. */
+  sink(): EventSink {
+    let isFirst = true;
+    return {
+      drained: () => undefined,
+      push: (event) => {
+        if (event.type === 'progress') this.addProgress(event);
+        else if ((event.type === 'text' || event.type === 'reasoning' || event.type === 'reset') && this.isAsking()) {
+          if (isFirst) this.addDelta({ type: 'reset' });
+          isFirst = false;
+          this.addDelta({ ...event });
+        } else return;
+        this.timer ??= setTimeout(() => void this.flush(), BATCH_MS);
+      },
+    };
+  }
+
+  flush(): Promise<void> {
+    return (this.writing = this.writing.then(async () => {
+      clearTimeout(this.timer);
+      this.timer = undefined;
+      const batch = [...this.deltas.splice(0), ...this.progress.splice(0)];
+      if (batch.length === 0) return;
+      // Text with a gap in it would be wrong, so it is kept for the next batch.
+      await this.write(batch).catch(() => {
+        this.deltas = [...batch.filter(({ event }) => event.type !== 'progress'), ...this.deltas];
+      });
+    }));
+  }
+
+  /** Text that is told after its reply was recorded reaches clients through that record. */
+  private isAsking(): boolean {
+    const { round } = this.conversation;
+    return !round || (round.closed && round.calls.length > 0);
+  }
+
+  private addDelta(event: LiveEvent['event']): void {
+    const at = this.conversation.length;
+    const last = this.deltas.at(-1);
+    if (last?.at === at && last.event.type === event.type && 'text' in last.event && 'text' in event) {
+      last.event.text += event.text;
+    } else this.deltas.push({ at, event });
+  }
+
+  private addProgress(event: Extract<AgentEvent, { type: 'progress' }>): void {
+    try {
+      this.progress.push({ at: this.conversation.length, event: { ...event, data: toJsonValue(event.data) } });
+    } catch (error) {
+      process.emitWarning(`toolwright dropped a progress event that cannot be JSON: ${(error as Error).message}`);
+    }
+    if (this.progress.length > MAX_PROGRESS) this.progress.shift();
+  }
+}

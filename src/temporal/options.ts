@@ -1,0 +1,88 @@
+import { UsageError } from '../errors';
+import type { PostgresPool } from '../storage/postgres/pool';
+import { isObject, optionMistakes } from '../tools/check-options';
+import type { OptionRules } from '../tools/check-options';
+
+/** How to reach Temporal. It is passed to Temporal's SDK as it is. */
+export interface ConnectionOptions {
+  /** Default: `'localhost:7233'`. */
+  address?: string;
+  apiKey?: string;
+  tls?:
+    | boolean
+    | {
+        serverNameOverride?: string;
+        serverRootCACertificate?: Uint8Array;
+        clientCertPair?: { crt: Uint8Array; key: Uint8Array };
+      };
+  metadata?: Record<string, string>;
+}
+
+/** Give the same options to an agent's clients and to its workers. */
+export interface TemporalOptions {
+  /** Names the agent. Any worker on a queue takes any of its runs, so each agent needs a queue of its own. */
+  taskQueue: string;
+  /** The URL or the pool that the agent's `threads` were opened with. A pool of your own is never ended. */
+  postgres: string | PostgresPool;
+  connection?: ConnectionOptions;
+  /** Temporal's namespace. Default: `'default'`. */
+  namespace?: string;
+  /** How long a worker may be silent before its steps go to another. Default: 5,000. */
+  takeoverMs?: number;
+  /** How long a worker that is shutting down lets its steps go on. Default: 300,000. */
+  shutdownGraceMs?: number;
+  /** The most model calls and tool calls that one worker has under way. Default: 200. */
+  maxConcurrentSteps?: number;
+  /** How often a model call is tried while its error is `retryable`. Default: 8. */
+  modelAttempts?: number;
+  /** The pause before the second of those attempts. It doubles each time, up to a minute. Default: 1,000. */
+  modelRetryMs?: number;
+  /** How long a run that has ended can be attached to. Its thread stays. Default: 86,400,000, a day. */
+  keepRunsMs?: number;
+}
+
+export type TemporalSettings = Required<TemporalOptions>;
+
+const DEFAULTS = {
+  connection: {},
+  namespace: 'default',
+  takeoverMs: 5000,
+  shutdownGraceMs: 300_000,
+  maxConcurrentSteps: 200,
+  modelAttempts: 8,
+  modelRetryMs: 1000,
+  keepRunsMs: 86_400_000,
+};
+
+type Rule = OptionRules<TemporalOptions>['taskQueue'];
+
+const NAME: Rule = [(value) => typeof value === 'string' && value.trim() !== '', 'a text that is not empty'];
+
+const atLeast = (least: number): Rule => [
+  (value) => Number.isSafeInteger(value) && Number(value) >= least,
+  `a whole number, ${least} or more`,
+];
+
+const RULES: OptionRules<TemporalOptions> = {
+  taskQueue: NAME,
+  postgres: [
+    (value) => typeof Object(value).totalCount === 'number' || /^\s*postgres(ql)?:\/\//i.test(String(value)),
+    'a URL that starts with postgres://, or a Pool from the package pg',
+  ],
+  connection: [isObject, "an object, such as { address: 'localhost:7233' }"],
+  namespace: NAME,
+  takeoverMs: atLeast(2000),
+  shutdownGraceMs: atLeast(0),
+  maxConcurrentSteps: atLeast(1),
+  modelAttempts: atLeast(1),
+  modelRetryMs: atLeast(1),
+  keepRunsMs: atLeast(1000),
+};
+
+export function temporalSettingsOf(options: TemporalOptions, caller: string): TemporalSettings {
+  const given = Object.fromEntries(Object.entries(options ?? {}).filter(([, value]) => value !== undefined));
+  const settings = { taskQueue: '', postgres: '', ...DEFAULTS, ...given };
+  const mistakes = optionMistakes<TemporalOptions>(settings, RULES);
+  if (mistakes.length > 0) throw new UsageError(mistakes.map((mistake) => `${caller}: ${mistake}`).join('\n'));
+  return settings;
+}
