@@ -61,3 +61,9 @@ export type { AgentThreads, Thread } from './agent/agent-threads';
 export { registerAgent } from './agent/register-agent';
 
 export { InMemoryStore, InMemoryThreads } from './storage/memory';
+
+export { agentTool } from './agent/agent-tool';
+export type { AgentToolArtifact, AgentToolOptions } from './agent/agent-tool';
+export type { BrowserEvent } from './http/browser-event';
+export { serverSentEvents } from './http/server-sent-events';
+export type { EventResponse, ServerSentEventsOptions } from './http/server-sent-events';
