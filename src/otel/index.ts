@@ -1,0 +1,2 @@
+export { openTelemetry } from './middleware';
+export type { OpenTelemetryOptions } from './middleware';
