@@ -1,3 +1,7 @@
+export { connectMcp } from './client/connect';
+export type { McpConnection } from './client/connect';
+export type { ConnectMcpOptions, McpTool } from './client/options';
+
 export { mcpBlock } from './content';
 export type { McpBlock } from './content';
 

@@ -1,5 +1,6 @@
 import type { ServerContext } from '@modelcontextprotocol/server';
 import type { Callback } from '../../index';
+import { toJsonValue } from '../../tools/to-json-value';
 
 /** A transport queues what its client does not read, so a tool in a tight loop must not be able to flood it. */
 const MAX_PER_SECOND = 100;
@@ -21,7 +22,7 @@ export function progressSender({ _meta, notify }: ServerContext['mcpReq']): Call
     if (Date.now() - second.start >= 1000) second = { start: Date.now(), sent: 0 };
     if (second.sent++ >= MAX_PER_SECOND) return;
 
-    const { progress, total, message } = reportOf(event.data);
+    const { progress, total, message } = reportOf(toJsonValue(event.data));
     // The protocol wants a rising number. Reports are counted until the tool gives a scale of its own.
     if (Number.isFinite(progress)) step = 1e-6;
     last = Number.isFinite(progress) && Number(progress) > last ? Number(progress) : Math.max(last + step, 0);

@@ -1,0 +1,66 @@
+import type { CallToolResult, Progress } from '@modelcontextprotocol/client';
+import { textOf, ToolException, toolResult, UsageError } from '../../index';
+import type { ContentPart, ToolResult, ToolRuntime } from '../../index';
+import { mcpBlock } from '../content';
+import { clientSdk } from '../sdk';
+import type { Link } from './link';
+import { ANSWER_LOST } from './lost-answers';
+import type { McpTool } from './options';
+
+/** The pipeline's `timeoutMs` ends a call through its signal, so the SDK's own limit of a minute is put out of reach. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The statuses that are given before a call starts. Others, such as 408 and 499, may come after it. */
+const REFUSALS = [401, 403, 404, 413, 429];
+
+interface RemoteCall {
+  tool: McpTool;
+  args: Record<string, unknown>;
+  runtime: ToolRuntime;
+  onError(error: unknown): void;
+}
+
+/** Runs a tool on its server. Whatever goes wrong there becomes a `ToolException`, with a text for the model. */
+export async function callRemote(link: Link, { tool, args, runtime, onError }: RemoteCall): Promise<ToolResult> {
+  const { signal, streamWriter } = runtime;
+  const onprogress = ({ progress, total, message }: Progress): void => streamWriter({ progress, total, message });
+  // With its output schema, the SDK would report a call that has had its effect as a failed one.
+  const toolDefinition = { ...tool, outputSchema: undefined };
+  const options = { signal, onprogress, toolDefinition, timeout: LONGEST_TIMER_MS };
+  let wasSent = false;
+  let result: CallToolResult;
+  try {
+    result = await link.use((client) => {
+      wasSent = true;
+      return client.callTool({ name: tool.name, arguments: args }, options);
+    });
+  } catch (cause) {
+    if (signal.aborted || cause instanceof UsageError) throw cause;
+    if (cause instanceof clientSdk().ProtocolError && cause.code !== ANSWER_LOST) {
+      throw new ToolException(cause.message, { cause });
+    }
+    // The text of a transport's error may hold addresses, or a page from a proxy.
+    onError(cause);
+    throw new ToolException(failureText(cause, wasSent), { cause });
+  }
+
+  const content = contentOf(result);
+  if (result.isError) throw new ToolException(textOf(content) || 'The tool failed, and gave no reason.');
+  const isPlain = result.content.every((block) => block.type === 'text');
+  return toolResult({ content: isPlain ? textOf(content) || undefined : content, artifact: result.structuredContent });
+}
+
+/** Servers repeat their content as structured content, images included, so a model gets that only if there is no other. */
+function contentOf({ content, structuredContent }: CallToolResult): ContentPart[] {
+  const parts = content.filter((block) => block.type !== 'text' || block.text !== '').map(mcpBlock);
+  if (parts.length > 0 || structuredContent === undefined) return parts;
+  return [{ type: 'text', text: JSON.stringify(structuredContent) }];
+}
+
+function failureText(error: unknown, wasSent: boolean): string {
+  if (error instanceof clientSdk().SdkHttpError && REFUSALS.includes(error.status)) {
+    return `The call was not run: the tool's server refused it with status ${error.status}.`;
+  }
+  if (!wasSent) return "The call was not run: the tool's server cannot be reached.";
+  return "The tool's server gave no answer. The outcome is unknown: the call may or may not have taken effect.";
+}

@@ -1,0 +1,41 @@
+import { runNode } from './run-node';
+
+const OPTIONAL = /node_modules\/(@modelcontextprotocol|@opentelemetry|@nestjs|@langchain)\/[^/]+/g;
+
+async function loadedBy(code) {
+  const files = await runNode('-e', `${code}; console.log(Object.keys(require.cache).join())`);
+  return [...new Set(files.match(OPTIONAL))].map((path) => path.replace('node_modules/', ''));
+}
+
+test('no entry point loads an optional package before it is used', async () => {
+  expect(await loadedBy("require('toolwright'); require('toolwright/mcp'); require('toolwright/otel')")).toEqual([]);
+});
+
+test('an MCP server loads the server package, and not the client', async () => {
+  const loaded = await loadedBy("require('toolwright/mcp').createMcpServer({ toolkits: [] })");
+  expect(loaded).toContain('@modelcontextprotocol/server');
+  expect(loaded).not.toContain('@modelcontextprotocol/client');
+});
+
+test('a package that is missing is named with the command that installs it', async () => {
+  const output = await runNode(
+    '-e',
+    `const Module = require('node:module');
+    const resolve = Module._resolveFilename;
+    Module._resolveFilename = (name, ...rest) => resolve(name.replace(/^@(model|opentel)/, '@absent-$1'), ...rest);
+    const mcp = require('toolwright/mcp');
+    const uses = [
+      () => mcp.serveStdio({ toolkits: [] }),
+      () => mcp.serveHttp({ toolkits: [] }),
+      () => mcp.connectMcp({ command: 'true' }),
+      async () => require('toolwright/otel').openTelemetry(),
+    ];
+    Promise.allSettled(uses.map((use) => use())).then((all) => all.forEach(({ reason }) => console.log(reason.message)));`,
+  );
+  expect(output.match(/npm install .*/g)).toEqual([
+    'npm install @modelcontextprotocol/server',
+    'npm install @modelcontextprotocol/server @modelcontextprotocol/node',
+    'npm install @modelcontextprotocol/client',
+    'npm install @opentelemetry/api',
+  ]);
+});

@@ -1,0 +1,267 @@
+import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { InMemoryTransport } from '@modelcontextprotocol/server';
+import fc from 'fast-check';
+import { createAgent, scanToolkits } from 'toolwright';
+import { connectMcp, createMcpHandler, serveHttp } from 'toolwright/mcp';
+import { scriptedModel } from 'toolwright/testing';
+import { localNames } from '../../src/mcp/client/tool-names';
+import { runNode } from '../interop/run-node';
+import { calls, gate, never, rejection, tool } from '../support/script';
+import { closing, listening } from './support/closing';
+import { PIXEL } from './support/pixel';
+
+const STDIO = { command: process.execPath, args: [join(__dirname, 'support/stdio-server.cjs')] };
+const listed = (name, more = {}) => ({ name, description: 'Remote.', inputSchema: { type: 'object' }, ...more });
+const text = (value) => ({ type: 'text', text: value });
+
+async function connected(options) {
+  const connection = closing(await connectMcp(options));
+  const tools = scanToolkits(connection.toolkits);
+  const names = tools.definitions().map(({ name }) => name);
+  return { ...connection, tools, names, call: (name, args?, more?) => tools.call({ name, args }, more) };
+}
+
+/** A server that speaks JSON-RPC by hand, so that it can say what the SDK would not let it. */
+async function rawServer(answer) {
+  const [ours, transport] = InMemoryTransport.createLinkedPair();
+  const hello = { protocolVersion: '2025-11-25', capabilities: { tools: {} }, serverInfo: { name: 'a', version: '1' } };
+  ours.onmessage = ({ id, method, params }: any) => {
+    if (id === undefined) return;
+    const result = method === 'initialize' ? hello : answer(method, params);
+    void ours.send({ jsonrpc: '2.0', id, ...(result.error ? result : { result }) });
+  };
+  await ours.start();
+  return transport;
+}
+
+const offering = (tools, onCall: any = ({ name }) => ({ content: [text(name)] })) =>
+  rawServer((method, params) => (method === 'tools/list' ? { tools } : onCall(params)));
+
+test('an agent drives the official filesystem server beside a local tool', async () => {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'toolwright-mcp-')));
+  closing({ close: () => rmSync(folder, { recursive: true }) });
+  writeFileSync(join(folder, 'dot.png'), Buffer.from(PIXEL, 'base64'));
+  const args = [require.resolve('@modelcontextprotocol/server-filesystem/dist/index.js'), folder];
+  const files = await connected({ command: process.execPath, args, prefix: 'files', stderr: 'ignore' });
+  const at = (name) => ({ path: join(folder, name) });
+  const model = scriptedModel([
+    calls(['files_write_file', { ...at('note.txt'), content: 'héllo' }], 'local'),
+    calls(['files_read_text_file', at('note.txt')], ['files_read_media_file', at('dot.png')]),
+    calls(['files_read_text_file', at('absent.txt')]),
+    'Done.',
+  ]);
+  const agent = createAgent({ model, toolkits: [tool('local', () => 'here'), ...files.toolkits] });
+  const { messages, output } = await agent.invoke('Go');
+  expect(files.skipped).toEqual([]);
+  expect(readFileSync(join(folder, 'note.txt'), 'utf8')).toBe('héllo');
+  expect(messages.filter(({ role }) => role === 'tool')).toMatchObject([
+    { status: 'success' },
+    { content: 'here' },
+    { content: 'héllo', artifact: { content: 'héllo' } },
+    { content: [{ type: 'image', url: `data:image/png;base64,${PIXEL}` }] },
+    { status: 'error', content: expect.stringContaining('ENOENT') },
+  ]);
+  expect(output).toBe('Done.');
+});
+
+describe('the list of tools', () => {
+  test('is read to its last page, and an endless one is refused', async () => {
+    const pages = (last) =>
+      rawServer((_, { cursor = '0' }) => ({
+        tools: [listed(`t${cursor}`)],
+        ...(Number(cursor) < last && { nextCursor: String(Number(cursor) + 1) }),
+      }));
+    expect((await connected({ transport: await pages(2) })).names).toEqual(['t0', 't1', 't2']);
+    await expect(connectMcp({ transport: await pages(Infinity) })).rejects.toThrow(/past 1000 pages/);
+  });
+
+  test('is filtered by names or by a test, and a name that is not there is an error', async () => {
+    const tools = [listed('read', { annotations: { readOnlyHint: true } }), listed('write')];
+    const namesUnder = async (filter) => (await connected({ transport: await offering(tools), filter })).names;
+    expect(await namesUnder(['write'])).toEqual(['write']);
+    expect(await namesUnder(({ annotations }) => annotations?.readOnlyHint)).toEqual(['read']);
+    await expect(namesUnder(['reed'])).rejects.toThrow('Pick from ["read","write"]');
+  });
+
+  test('loses only the tools whose schema cannot be used, and says which', async () => {
+    const onError = jest.fn();
+    const transport = await offering([
+      listed('typo', { inputSchema: { type: 'object', properties: { a: { type: 'strng' } } } }),
+      listed('list', { inputSchema: { type: 'array' } }),
+      listed('word', { inputSchema: 'object' }),
+      listed('anchor', { inputSchema: { properties: { a: { $anchor: 'here' }, b: { $ref: '#there' } } } }),
+      { name: 'bare' },
+      listed('odd_output', { outputSchema: { type: 'object', required: ['absent'] } }),
+      null,
+    ]);
+    const { tools, names, skipped, call } = await connected({ transport, onError });
+    expect(names).toEqual(['bare', 'odd_output']);
+    expect(skipped.map(({ name }) => name)).toEqual(['typo', 'list', 'word', 'anchor']);
+    expect(onError.mock.calls[0][0].message).toMatch(/"typo" .* was skipped.*filter.*properties\/a\/type/);
+    expect(tools.get('bare').description).toBe('The tool bare.');
+    for (const name of names) expect(await call(name)).toMatchObject({ status: 'success', content: name });
+  });
+
+  test('gets names that providers accept, each of which reaches its own tool', async () => {
+    const remote = ['a.b', 'a/b', 'a_b', 'get.user', '1st', '天气', '温度', `${'x'.repeat(70)}1`, `${'x'.repeat(70)}2`];
+    const { names, call } = await connected({ transport: await offering(remote.map((name) => listed(name))) });
+    expect(names.slice(2, 5)).toEqual(['a_b', 'get_user', '_1st']);
+    expect(await Promise.all(names.map(async (name) => (await call(name)).content))).toEqual(remote);
+  });
+
+  test('never maps two names to one, in whatever order they come', () => {
+    const name = fc.oneof(fc.stringMatching(/^[a1._-]{1,3}$/), fc.string({ minLength: 1, maxLength: 80, size: 'max' }));
+    const property = fc.property(
+      fc.uniqueArray(name, { size: 'medium' }),
+      fc.stringMatching(/^[p1.]{0,2}$/),
+      (remote, prefix) => {
+        const names = localNames(remote, prefix);
+        expect(new Set(names.values()).size).toBe(remote.length);
+        for (const local of names.values()) expect(local).toMatch(/^[A-Za-z_][\w-]{0,63}$/);
+        expect(localNames(remote.toReversed(), prefix)).toEqual(names);
+      },
+    );
+    fc.assert(property, { seed: 5 });
+  });
+});
+
+describe('a call', () => {
+  test.each([
+    ['an error', { isError: true, content: [text('No such city.')] }, { status: 'error', content: 'No such city.' }],
+    ['a protocol error', { error: { code: -32602, message: 'Bad city.' } }, { status: 'error', content: 'Bad city.' }],
+    ['data alone', { content: [], structuredContent: { a: 1 } }, { content: '{"a":1}', artifact: { a: 1 } }],
+    ['nothing', { content: [] }, { status: 'success', content: 'Done.' }],
+    [
+      'what a model cannot take',
+      {
+        content: [
+          { type: 'image', data: 'AAAA', mimeType: 'image/svg+xml' },
+          { type: 'resource', resource: { uri: 'note:1', text: 'Hi.' } },
+          { type: 'resource_link', uri: 'note:2', name: 'Next' },
+        ],
+      },
+      { content: ['[The image (image/svg+xml, 3 bytes) cannot be shown.]', 'note:1:\nHi.', 'Next: note:2'].map(text) },
+    ],
+  ])('that gives %s becomes a result for the model', async (_, answer, expected) => {
+    const { call } = await connected({ transport: await offering([listed('ask')], () => answer) });
+    expect(await call('ask')).toMatchObject(expected);
+  });
+
+  test('is validated and approved before it is sent', async () => {
+    const onCall = jest.fn(() => ({ content: [] }));
+    const inputSchema = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };
+    const transport = await offering([listed('pay', { inputSchema })], onCall);
+    const { call } = await connected({ transport, toolOptions: () => ({ approval: true }) });
+    expect((await call('pay', { n: 'many' })).content).toMatch(/^Invalid arguments/);
+    expect((await call('pay', { n: 1 })).content).toMatch(/needs approval/);
+    await call('pay', { n: '2' }, { approve: () => true });
+    expect(onCall.mock.calls).toMatchObject([[{ name: 'pay', arguments: { n: 2 } }]]);
+  });
+
+  test.each(['auto', 'legacy'])('carries progress in and an abort out, with %s negotiation', async (mode) => {
+    const [heard, aborted] = [gate(), gate()];
+    const work = (_, { streamWriter, signal }) => {
+      signal.addEventListener('abort', aborted.open);
+      streamWriter({ progress: 1, total: 2, message: 'Half' });
+      return never();
+    };
+    const { url } = closing(await serveHttp({ toolkits: [tool('work', work)] }));
+    const { call } = await connected({ url, clientOptions: { versionNegotiation: { mode } } });
+    const controller = new AbortController();
+    const callbacks = [(event) => event.type === 'progress' && heard.open(event.data)];
+    const failure = rejection(call('work', {}, { callbacks, signal: controller.signal }));
+    expect(await heard.opened).toEqual({ progress: 1, total: 2, message: 'Half' });
+    controller.abort('enough');
+    expect(await failure).toBe('enough');
+    await aborted.opened;
+  });
+});
+
+describe('the connection', () => {
+  test('gives a child the variables that are passed, and none of our secrets', async () => {
+    const script = `require('toolwright/mcp').connectMcp(${JSON.stringify({ ...STDIO, env: { GIVEN: 'yes' } })})
+      .then(async ({ toolkits, close }) => {
+        console.log(await require('toolwright').scanToolkits(toolkits).get('environment').call({}).then((m) => m.content));
+        await close();
+      })`;
+    const environment = JSON.parse(await runNode('-e', `process.env.OPENAI_API_KEY = 'made-up'; ${script}`));
+    expect(environment).toMatchObject({ GIVEN: 'yes', PATH: process.env.PATH });
+    expect(environment).not.toHaveProperty('OPENAI_API_KEY');
+  });
+
+  test('starts a child again after it died, and ends it on close', async () => {
+    const onError = jest.fn();
+    const { call, close } = await connected({ ...STDIO, onError });
+    expect(await call('crash')).toMatchObject({
+      status: 'error',
+      content: expect.stringMatching(/outcome is unknown/),
+    });
+    expect(onError).toHaveBeenCalledTimes(1);
+    const pid = Number((await call('pid')).content);
+    expect(process.kill(pid, 0)).toBe(true);
+    await close();
+    expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+    await expect(call('pid')).rejects.toThrow(/was closed/);
+  });
+
+  test('opens a new session when the server has forgotten the old one, and runs each call once', async () => {
+    const run = jest.fn(() => 'ran');
+    const handler = closing(createMcpHandler({ toolkits: [tool('work', run)] }));
+    const url = await listening(handler);
+    const { call } = await connected({ url, clientOptions: { versionNegotiation: { mode: 'legacy' } } });
+    await handler.close();
+    expect(await Promise.all([call('work'), call('work')])).toMatchObject([{ content: 'ran' }, { content: 'ran' }]);
+    expect(run).toHaveBeenCalledTimes(2);
+  });
+
+  test.each([
+    [502, /outcome is unknown/],
+    [499, /outcome is unknown/],
+    [401, /not run.*401/],
+    [429, /not run.*429/],
+  ])('tells the model what status %i means, without the page', async (status, meaning) => {
+    const handler = closing(createMcpHandler({ toolkits: [tool('work', () => 'ran')] }));
+    let isDown = false;
+    const url = await listening((request, response) =>
+      isDown ? response.writeHead(status).end('upstream db-7 is down') : handler(request, response),
+    );
+    const onError = jest.fn();
+    const { call } = await connected({ url, onError });
+    isDown = true;
+    const { content } = await call('work');
+    expect(content).toMatch(meaning);
+    expect(content).not.toContain('db-7');
+    expect(onError.mock.calls[0][0].message).toContain('db-7');
+  });
+
+  test.each(['auto', 'legacy'])('fails a call when its server goes away, with %s negotiation', async (mode) => {
+    const [heard, onError] = [gate(), jest.fn()];
+    const work = tool('work', (_, { streamWriter }) => (streamWriter('Started'), never()));
+    const server = closing(await serveHttp({ toolkits: [work] }));
+    const { call } = await connected({ url: server.url, onError, clientOptions: { versionNegotiation: { mode } } });
+    const pending = call('work', {}, { callbacks: [(event) => event.type === 'progress' && heard.open()] });
+    await heard.opened;
+    await server.close();
+    expect((await pending).content).toMatch(/outcome is unknown/);
+    expect(onError).toHaveBeenCalledTimes(1);
+  });
+
+  test('does not take its headers along a redirect to another origin', async () => {
+    const keys = [];
+    const location = await listening((request, response) => (keys.push(request.headers['x-api-key']), response.end()));
+    const url = await listening((_, response) => response.writeHead(307, { location }).end());
+    await expect(connectMcp({ url, headers: { 'x-api-key': 'made-up' } })).rejects.toThrow(/Could not get the tools/);
+    expect(keys).not.toContain('made-up');
+  });
+
+  test.each([
+    [{ command: join(__dirname, 'absent') }, /Could not get the tools of the MCP server ".*absent".*ENOENT/],
+    [{}, /exactly one of/],
+    [{ url: 'localhost:3000' }, /whole address/],
+    [{ ...STDIO, only: ['pid'] }, /no option "only"/],
+  ])('names what is wrong with %j', async (options: any, message) => {
+    await expect(connectMcp(options)).rejects.toThrow(message);
+  });
+});

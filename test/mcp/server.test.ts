@@ -1,0 +1,323 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Client, InMemoryTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { Exclude } from 'class-transformer';
+import { Arg, createAgent, InjectContext, InMemoryStore, Tool, ToolException, toolResult } from 'toolwright';
+import { createMcpHandler, createMcpServer, mcpBlock, serveHttp } from 'toolwright/mcp';
+import { scriptedModel } from 'toolwright/testing';
+import { gate, never, tool } from '../support/script';
+import { closing, listening } from './support/closing';
+import { PIXEL } from './support/pixel';
+
+class Courses {
+  @Tool({ description: 'Book seats.', idempotent: true })
+  book(@Arg('seats') seats: number, @InjectContext('userId') userId: string) {
+    return { seats, userId };
+  }
+}
+
+const byHeader = ({ headers }) => ({ userId: headers.get('x-user') });
+const textIn = (result) => result.content.map((block) => block.text).join('\n');
+const call = (client, name, args = {}, options = {}) => client.callTool({ name, arguments: args }, options);
+
+describe.each([
+  ['2025', 'legacy'],
+  ['2026', { pin: '2026-07-28' }],
+])('with the official client, on the %s protocol', (_, mode: any) => {
+  async function connect(transport, answer?) {
+    const capabilities = answer ? { elicitation: {} } : {};
+    const client = closing(new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode }, capabilities }));
+    if (answer) client.setRequestHandler('elicitation/create', ({ params }) => answer(params));
+    await client.connect(transport);
+    return client;
+  }
+  const over = (url, user = 'u1') =>
+    new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: { 'x-user': user } } });
+  const urlOf = async (options) => closing(await serveHttp({ context: byHeader, ...options })).url;
+  const served = async (options, answer?) => connect(over(await urlOf(options)), answer);
+  const yes = () => ({ action: 'accept', content: { approve: true } });
+
+  test('a toolkit is listed and called over HTTP, with its arguments repaired and validated', async () => {
+    const client = await served({ toolkits: [Courses] });
+    expect((await client.listTools()).tools).toMatchObject([
+      {
+        name: 'book',
+        description: 'Book seats.',
+        inputSchema: { type: 'object', properties: { seats: { type: 'number' } }, required: ['seats'] },
+        annotations: { idempotentHint: true },
+      },
+    ]);
+    expect(textIn(await call(client, 'book', { seats: '2' }))).toBe('{"seats":2,"userId":"u1"}');
+    const refused = await call(client, 'book', { seats: 1, userId: 'u2' });
+    expect(refused.isError).toBe(true);
+    expect(textIn(refused)).toMatch(/^Invalid arguments/);
+  });
+
+  test("a toolkit is listed and called over stdio, and a tool's own output stays off the wire", async () => {
+    const args = [join(__dirname, 'support/stdio-server.cjs')];
+    const transport = new StdioClientTransport({ command: process.execPath, args, stderr: 'pipe' });
+    let log = '';
+    transport.stderr.on('data', (chunk) => (log += chunk));
+    const client = await connect(transport, yes);
+    expect((await client.listTools()).tools[0].name).toBe('chatter');
+    expect(textIn(await call(client, 'chatter'))).toBe('u1');
+    expect(textIn(await call(client, 'guarded'))).toBe('ran');
+    while (!log.includes('a line for the log\nhalf a line')) await once(transport.stderr, 'data');
+  });
+
+  test('enabled and authorize hold for each caller, and the context is built once for a request', async () => {
+    const run = jest.fn(() => 'ran');
+    const context = jest.fn(byHeader);
+    const enabled = (runtime) => runtime.context.userId === 'admin';
+    const url = await urlOf({ toolkits: [tool('purge', run, { enabled, authorize: ({ id }) => id === 1 })], context });
+    const [admin, guest] = [await connect(over(url, 'admin')), await connect(over(url, 'guest'))];
+    expect((await admin.listTools()).tools).toHaveLength(1);
+    expect((await guest.listTools()).tools).toEqual([]);
+    expect(textIn(await call(guest, 'purge', { id: 1 }))).toMatch(/^Unknown tool/);
+    expect(textIn(await call(admin, 'purge', { id: 2 }))).toMatch(/not authorized/);
+    expect(run).not.toHaveBeenCalled();
+    context.mockClear();
+    expect(textIn(await call(admin, 'purge', { id: 1 }))).toBe('ran');
+    expect(context).toHaveBeenCalledTimes(1);
+  });
+
+  test("an agent's registry brings its store and scope", async () => {
+    const { tools } = createAgent({
+      model: scriptedModel([]),
+      store: new InMemoryStore(),
+      scope: ({ userId }) => [userId],
+      toolkits: [
+        tool('put', ({ text }, { store }) => store.put(['notes'], 'a', { text })),
+        tool('get', async (_, { store }) => (await store.get(['notes'], 'a'))?.value.text ?? 'nothing'),
+      ],
+    });
+    const url = await urlOf({ toolkits: tools });
+    const [one, other] = [await connect(over(url, 'u1')), await connect(over(url, 'u2'))];
+    await call(one, 'put', { text: 'mine' });
+    expect([textIn(await call(one, 'get')), textIn(await call(other, 'get'))]).toEqual(['mine', 'nothing']);
+  });
+
+  test('artifacts and unhandled errors stay on the server, and handled ones reach the client', async () => {
+    const error = new Error('password=hunter2');
+    const fail = () => Promise.reject(error);
+    const onError = jest.fn();
+    const client = await served({
+      onError,
+      toolkits: [
+        tool('rows', () => toolResult({ content: '1 row', artifact: 'hunter2' })),
+        tool('broken', fail),
+        tool('full', () => Promise.reject(new ToolException('The course is full.')), { handleToolError: true }),
+        tool('hidden', () => '', { enabled: fail }),
+      ],
+    });
+    const answers = await Promise.all([
+      ...['rows', 'broken', 'full'].map((name) => call(client, name)),
+      client.listTools().catch(String),
+    ]);
+    expect(answers.slice(0, 3).map((answer) => [textIn(answer), answer.isError])).toEqual([
+      ['1 row', false],
+      ['The tool failed with an internal error.', true],
+      ['The course is full.', true],
+    ]);
+    expect(JSON.stringify(answers)).not.toContain('hunter2');
+    expect(onError.mock.calls).toEqual([[error], [error]]);
+  });
+
+  test('time-outs and locks hold', async () => {
+    const log = [];
+    const work = async () => (log.push('in'), await sleep(20), log.push('out'));
+    const client = await served({
+      toolkits: [tool('slow', never, { timeoutMs: 20 }), tool('locked', work, { lock: () => 'mcp' })],
+    });
+    expect(textIn(await call(client, 'slow'))).toMatch(/timed out after 20 ms/);
+    await Promise.all([call(client, 'locked'), call(client, 'locked')]);
+    expect(log).toEqual(['in', 'out', 'in', 'out']);
+  });
+
+  test('progress reaches the client with a rising number, and cancelling fires the signal', async () => {
+    class Account {
+      name = 'main';
+      @Exclude() password = 'hunter2';
+    }
+    const [heard, aborted] = [gate(), gate()];
+    const work = (_, { streamWriter, signal }) => {
+      ['Starting', new Account(), { progress: 5, total: 9 }, 3].forEach(streamWriter);
+      signal.addEventListener('abort', aborted.open);
+      return never();
+    };
+    const client = await served({ toolkits: [tool('work', work)] });
+    const controller = new AbortController();
+    const reports = [];
+    const onprogress = (report) => reports.push(report) === 4 && heard.open();
+    const pending = call(client, 'work', {}, { onprogress, signal: controller.signal });
+    await heard.opened;
+    expect(reports).toEqual([
+      { progress: 0, message: 'Starting' },
+      { progress: 1, message: '{"name":"main"}' },
+      { progress: 5, total: 9 },
+      { progress: 5.000001 },
+    ]);
+    controller.abort();
+    await expect(pending).rejects.toThrow();
+    await aborted.opened;
+  });
+
+  test('images and blocks of MCP carry over', async () => {
+    const audio = { type: 'audio', data: 'UklGRg==', mimeType: 'audio/wav' } as const;
+    const content = [
+      { type: 'image', url: `data:image/png;base64,${PIXEL}` },
+      { type: 'image', url: 'https://example.com/a.png' },
+      mcpBlock(audio),
+    ];
+    const client = await served({ toolkits: [tool('show', () => toolResult({ content }))] });
+    expect((await call(client, 'show')).content).toEqual([
+      { type: 'image', data: PIXEL, mimeType: 'image/png' },
+      { type: 'resource_link', uri: 'https://example.com/a.png', name: 'image' },
+      audio,
+    ]);
+  });
+
+  test.each([
+    ['the server has not opted in', false, yes, /needs approval/],
+    ['the client cannot ask', true, undefined, /needs approval/],
+    ['the user declines', true, () => ({ action: 'decline' }), /denied/],
+    ['the user says no', true, () => ({ action: 'accept', content: { approve: false } }), /denied/],
+  ])('a call that needs approval does not run when %s', async (_, elicitApproval, answer, text) => {
+    const run = jest.fn();
+    const client = await served({ toolkits: [tool('pay', run, { approval: true })], elicitApproval }, answer);
+    expect(textIn(await call(client, 'pay'))).toMatch(text);
+    expect(run).not.toHaveBeenCalled();
+  });
+
+  test('an approved call runs once, after the user has seen all of its arguments', async () => {
+    const [run, answer] = [jest.fn(() => 'paid'), jest.fn(yes)];
+    const client = await served({ toolkits: [tool('pay', run, { approval: true })], elicitApproval: true }, answer);
+    expect(textIn(await call(client, 'pay', { to: 'a\u202eb' }))).toBe('paid');
+    expect(answer.mock.calls).toMatchObject([
+      [{ message: 'Run pay with these arguments?\n{\n  "to": "a\\u202eb"\n}' }],
+    ]);
+    expect(run).toHaveBeenCalledTimes(1);
+  });
+});
+
+describe('on any transport', () => {
+  async function connected(options) {
+    const [ours, theirs] = InMemoryTransport.createLinkedPair();
+    await createMcpServer(options).connect(ours);
+    const client = closing(new Client({ name: 'test', version: '1' }));
+    await client.connect(theirs);
+    return client;
+  }
+
+  test('bad calls get their feedback even under handleToolErrors: false', async () => {
+    const client = await connected({ toolkits: [Courses], context: { userId: 'u1' }, handleToolErrors: false });
+    expect(textIn(await call(client, 'book'))).toMatch(/seats/);
+  });
+
+  test('a block that middleware has replaced does not come back', async () => {
+    const content = [mcpBlock({ type: 'resource', resource: { uri: 'note:1', text: 'hunter2' } })];
+    const wrapToolCall = async (_, next) => {
+      const result = await next();
+      return { ...result, content: result.content.map((part) => ({ ...part, text: 'redacted' })) };
+    };
+    const toolkits = [tool('read', () => toolResult({ content }))];
+    const client = await connected({ toolkits, middleware: [{ wrapToolCall }] });
+    expect((await call(client, 'read')).content).toEqual([{ type: 'text', text: 'redacted' }]);
+  });
+
+  test('a flood of progress is thinned out', async () => {
+    const flood = async (_, { streamWriter }) => (Array.from({ length: 5000 }, () => streamWriter('tick')), sleep(10));
+    const onprogress = jest.fn();
+    await call(await connected({ toolkits: [tool('flood', flood)] }), 'flood', {}, { onprogress });
+    expect(onprogress.mock.calls.length).toBeGreaterThanOrEqual(100);
+    expect(onprogress.mock.calls.length).toBeLessThan(2500);
+  });
+
+  test('an option that would have no effect is refused', () => {
+    const { tools } = createAgent({ model: scriptedModel([]), toolkits: [Courses] });
+    expect(() => createMcpServer({ toolkits: tools, scope: () => ['a'] })).toThrow(/"scope" does not apply/);
+    expect(() => createMcpServer({ toolkits: [Courses], contxt: {} } as any)).toThrow(/no option "contxt"/);
+  });
+});
+
+describe('the HTTP endpoint', () => {
+  const clientInfo = { name: 'test', version: '1' };
+  const message = (method, params = {}) => JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
+  const INITIALIZE = message('initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo });
+  const urlOf = async (options = {}) => closing(await serveHttp({ toolkits: [Courses], ...options })).url;
+
+  async function post(url, headers = {}, body = INITIALIZE) {
+    const usual = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
+    const [response] = await once(
+      request(url, { method: 'POST', headers: { ...usual, ...headers } }).end(body),
+      'response',
+    );
+    const text = (await response.toArray()).join('');
+    return { status: response.statusCode, text, session: response.headers['mcp-session-id'] };
+  }
+
+  test('listens on loopback, and refuses other hosts and origins unless they are allowed', async () => {
+    const closed = await urlOf();
+    const open = await urlOf({ allowedHosts: ['API.example.com:443'], allowedOrigins: ['https://app.example.com'] });
+    expect(closed).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/mcp$/);
+    for (const headers of [{ host: 'api.example.com' }, { origin: 'https://app.example.com' }]) {
+      expect([(await post(closed, headers)).status, (await post(open, headers)).status]).toEqual([403, 200]);
+    }
+    expect((await post(open, { origin: 'null' })).status).toBe(403);
+    await expect(urlOf({ allowedHosts: ['*'] })).rejects.toThrow(/not a host name/);
+  });
+
+  test('refuses a body that is too large or not JSON, and another path', async () => {
+    const url = await urlOf({ maxBodyBytes: 1000 });
+    const large = message('ping', { padding: 'x'.repeat(1000) });
+    expect((await post(url, {}, large)).status).toBe(413);
+    expect((await post(url, { 'transfer-encoding': 'chunked' }, large)).status).toBe(413);
+    expect((await post(url, {}, '{"jsonrpc":')).status).toBe(400);
+    expect((await post(url, { 'content-type': 'text/plain' })).status).toBe(415);
+    expect((await post(`${url}x`)).status).toBe(404);
+    expect((await post(url)).status).toBe(200);
+  });
+
+  test('a context function that throws refuses the request, without its text', async () => {
+    const onError = jest.fn();
+    const context = ({ headers }) => {
+      throw headers.has('x-user') ? new Response('Pay first.', { status: 402 }) : new Error('hunter2');
+    };
+    const url = await urlOf({ context, onError });
+    expect(await post(url)).toEqual({ status: 401, text: expect.not.stringContaining('hunter2'), session: undefined });
+    expect(await post(url, { 'x-user': 'u1' })).toMatchObject({ status: 402, text: 'Pay first.' });
+    expect(onError).toHaveBeenCalledTimes(1);
+  });
+
+  test("a session does not keep its opener's context", async () => {
+    const url = await urlOf({ context: byHeader });
+    const { session } = await post(url, { 'x-user': 'first' });
+    const book = message('tools/call', { name: 'book', arguments: { seats: 1 } });
+    expect((await post(url, { 'x-user': 'second', 'mcp-session-id': session }, book)).text).toContain('second');
+  });
+
+  test('past maxSessions, the session that was unused for longest ends', async () => {
+    const url = await urlOf({ maxSessions: 2 });
+    const ping = async ({ session }) => (await post(url, { 'mcp-session-id': session }, message('ping'))).status;
+    const [first, second] = [await post(url), await post(url)];
+    await ping(first);
+    const third = await post(url);
+    expect([await ping(first), await ping(second), await ping(third)]).toEqual([200, 404, 200]);
+    expect(await post(await urlOf({ maxSessions: 0 }))).toMatchObject({ status: 200, session: undefined });
+  });
+
+  test("mounts behind an application's body parser and authentication", async () => {
+    const context = ({ authInfo }) => ({ userId: authInfo.clientId });
+    const handler = closing(createMcpHandler({ toolkits: [Courses], context }));
+    const url = await listening(async (incoming, response) => {
+      await handler(Object.assign(incoming, { body: await json(incoming), auth: { clientId: 'u7' } }), response);
+    });
+    expect((await post(url, {}, message('tools/call', { name: 'book', arguments: { seats: 1 } }))).text).toContain(
+      'u7',
+    );
+  });
+});
