@@ -51,8 +51,17 @@ export type { ToolNodeOptions } from './tools/tool-node';
 export { scanToolkits, ToolRegistry } from './tools/tool-registry';
 export type { RegisteredTool } from './tools/tool-registry';
 
-export type { ChatModel, ModelDelta, ModelReply, ModelRequest, ServerTool } from './models/chat-model';
+export type {
+  ChatModel,
+  FinishReason,
+  ModelDelta,
+  ModelReply,
+  ModelRequest,
+  ModelSetup,
+  ServerTool,
+} from './models/chat-model';
 export { initChatModel } from './models/init-chat-model';
+export type { ChatModelOptions } from './models/init-chat-model';
 
 export { AgentExecutor, createAgent } from './agent/agent-executor';
 export type { AgentInput, AgentOptions, InvokeOptions, ResumeOptions } from './agent/agent-options';

@@ -61,13 +61,17 @@ export class AgentExecutor<Context extends object = object, State extends object
     return new EventStream(start, options.signal) as AsyncIterableIterator<AgentEvent<State, Output>>;
   }
 
-  private async run(request: RunRequest, sink?: EventSink): Promise<AgentResult<State, Output>> {
-    const { settings } = this;
-    const chain = wrapped(middlewareOf(this.tools.settings), 'wrapRun', (passed) => startRun(settings, passed, sink));
-    const result = await chain(request);
-    notify(request.options.callbacks ?? [], { type: 'done', result });
-    sink?.push({ type: 'done', result });
-    return result as AgentResult<State, Output>;
+  private run(request: RunRequest, sink?: EventSink): Promise<AgentResult<State, Output>> {
+    return this.start(request, sink).then((result) => {
+      notify(request.options.callbacks ?? [], { type: 'done', result });
+      sink?.push({ type: 'done', result });
+      return result as AgentResult<State, Output>;
+    });
+  }
+
+  private async start(request: RunRequest, sink?: EventSink): Promise<AgentResult> {
+    const middleware = middlewareOf(this.tools.settings);
+    return wrapped(middleware, 'wrapRun', (passed) => startRun(this.settings, passed, sink))(request);
   }
 }
 

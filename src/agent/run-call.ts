@@ -38,7 +38,8 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
   if (update && Object.keys(update).length > 0) entry.update = update;
   if (direct) entry.direct = true;
   if (failure || unstorable) entry.failed = true;
-  const isRecorded = await journal.append(entry);
+  const recording = journal.append(entry);
+  const isRecorded = recording === true || (await recording);
   if (isRecorded && !progress.hosted) environment.emit({ type: 'tool_result', message: progress.result!.message });
   if (failure) throw failure.error;
   if (unstorable) throw new StateConflictError(unstorable, conversation.transcript());
@@ -47,13 +48,14 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
 function execute(run: Run, place: CallPlace, progress: CallProgress): Promise<CallOutcome> | CallOutcome {
   const { agent, conversation, journal, environment } = run;
   const { call, started } = progress;
+  const { step, index } = place;
   const tools = agent.catalogue.lookup(run, place);
   if (started && !tools.find(call.name)?.options.idempotent)
     return { message: unknownResult(call, FEEDBACK.interrupted) };
 
   let isOurs = started;
   const recordStart = async (): Promise<void> => {
-    isOurs ||= await journal.append({ type: 'start', ...place });
+    isOurs ||= await journal.append({ type: 'start', step, index });
     if (!isOurs || progress.result || conversation.stop) throw new Overtaken();
     await journal.confirm();
   };
@@ -61,14 +63,14 @@ function execute(run: Run, place: CallPlace, progress: CallProgress): Promise<Ca
     call,
     tools,
     environment,
-    idempotencyKey: `${environment.config.runId}-${place.step}-${place.index}`,
+    idempotencyKey: `${environment.config.runId}-${step}-${index}`,
     unknownCalls: conversation.turn!.unknownCalls,
     // A call that has started was approved, if it needed to be.
     decision: progress.decision ?? (started ? { approve: true } : undefined),
     canPause: journal.thread !== undefined,
     beforeMethod: journal.thread
       ? recordStart
-      : () => void (progress.started || journal.append({ type: 'start', ...place })),
+      : () => void (progress.started || journal.append({ type: 'start', step, index })),
   });
 }
 

@@ -2,8 +2,11 @@ import { onAbort } from '../runtime/abort';
 import { isPromise } from '../runtime/events';
 import type { Store } from '../runtime/store';
 import type { ReadonlyState, RunConfig, ToolRuntime } from '../runtime/tool-runtime';
+import type { CallSite } from './call-site';
 import type { Environment } from './environment';
 
+/** The default for `timeoutMs`, and the limit for validators, guards and injectors. */
+const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Ends the wait for a call. It is never shown: the pipeline turns it into a result. */
@@ -29,7 +32,7 @@ export class CallLife {
   }
 
   /** Waits for work that may never end. A value that is ready costs no timer. */
-  within<Value>(limitMs: number, work: Value | PromiseLike<Value>): Value | Promise<Value> {
+  within<Value>(work: Value | PromiseLike<Value>, limitMs = DEFAULT_TIMEOUT_MS): Value | Promise<Value> {
     if (!isPromise(work)) return work;
     return new Promise<Value>((resolve, reject) => {
       const timer = setTimeout(
@@ -79,12 +82,13 @@ export class CallRuntime implements ToolRuntime {
   readonly #environment: Environment;
   readonly #life: CallLife;
 
-  constructor(environment: Environment, life: CallLife, ids: { toolCallId: string; idempotencyKey: string }) {
+  /** @param site Absent while `enabled` is asked which tools to show. */
+  constructor(environment: Environment, life: CallLife, site?: Pick<CallSite, 'call' | 'idempotencyKey'>) {
     this.context = environment.context;
     this.store = environment.store;
     this.config = environment.config;
-    this.toolCallId = ids.toolCallId;
-    this.idempotencyKey = ids.idempotencyKey;
+    this.toolCallId = site?.call.id ?? '';
+    this.idempotencyKey = site?.idempotencyKey ?? '';
     this.#environment = environment;
     this.#life = life;
   }

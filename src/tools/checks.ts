@@ -6,9 +6,6 @@ import { CallLife, CallRuntime } from './call-runtime';
 import type { Environment } from './environment';
 import type { ScannedTool } from './scanned-tool';
 
-/** The default for `timeoutMs`, and the limit for validators, `enabled`, `authorize` and `approval`. */
-export const DEFAULT_TIMEOUT_MS = 5 * 60_000;
-
 type Args = Record<string, unknown>;
 
 /** Repairs and validates a call's arguments, with the keys that come from the context filled in. */
@@ -25,11 +22,11 @@ export function checkArguments(
 /** The tools that the model may see now, in their order. */
 export async function enabledTools(tools: readonly ScannedTool[], environment: Environment): Promise<ScannedTool[]> {
   const life = new CallLife(environment.signal);
-  const runtime = new CallRuntime(environment, life, { toolCallId: '', idempotencyKey: '' });
+  const runtime = new CallRuntime(environment, life);
   try {
     const guarded = tools.filter((tool) => tool.options.enabled);
     const asked = guarded.map(async (tool) => tool.options.enabled!.call(tool.instance(), runtime));
-    const answers = asked.length > 0 ? await life.within(DEFAULT_TIMEOUT_MS, Promise.all(asked)) : [];
+    const answers = asked.length > 0 ? await life.within(Promise.all(asked)) : [];
     const disabled = new Set(guarded.filter((_, index) => !answers[index]));
     return tools.filter((tool) => !disabled.has(tool));
   } finally {

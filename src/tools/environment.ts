@@ -95,7 +95,8 @@ export async function createEnvironment(settings: RegistrySettings, options: Cal
     approve,
     signal,
     config: Object.freeze({
-      runId: randomUUID(),
+      // Node builds the id from 20 pieces, and keeps them all until a string method joins them.
+      runId: randomUUID().toLowerCase(),
       threadId: undefined,
       tags: tags ? Object.freeze([...tags]) : NONE,
       metadata: metadata ? Object.freeze({ ...metadata }) : EMPTY,

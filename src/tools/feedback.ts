@@ -3,6 +3,7 @@ import type { Problem } from '../errors';
 import { excerpt } from '../messages/content';
 import type { ToolCall, ToolMessage } from '../messages/message';
 import { describeProblems } from '../schema';
+import type { CallOutcome } from './call-site';
 
 const MAY_HAVE_RUN = 'Its outcome is unknown: it may or may not have taken effect.';
 
@@ -29,6 +30,10 @@ export const FEEDBACK = {
 
 export function errorResult(call: ToolCall, content: string): ToolMessage {
   return { role: 'tool', toolCallId: call.id, name: call.name, content, status: 'error' };
+}
+
+export function refusal(call: ToolCall, content: string): CallOutcome {
+  return { message: errorResult(call, content) };
 }
 
 export function unknownResult(call: ToolCall, content: string): ToolMessage {

@@ -7,25 +7,28 @@ export const MAX_CALLS = 1000;
  * Runs `work` on every item, at most `limit` at a time, and waits for all of it even when some fails.
  * Then it rejects with the failure of the earliest item, if there is one.
  */
-export async function runAll<Item>(
+export function runAll<Item>(
   items: readonly Item[],
   work: (item: Item, index: number) => Promise<void>,
   limit = Infinity,
 ): Promise<void> {
-  let next = 0;
-  let failure: { index: number; error: unknown } | undefined;
-  const worker = async (): Promise<void> => {
-    while (next < items.length) {
-      const index = next++;
-      try {
-        await work(items[index], index);
-      } catch (error) {
+  if (items.length <= 1) return items.length === 1 ? work(items[0], 0) : Promise.resolve();
+  return new Promise((resolve, reject) => {
+    let [started, unfinished] = [0, items.length];
+    let failure: { index: number; error: unknown } | undefined;
+    const finish = (): void => {
+      if (started < items.length) start(started++);
+      if (--unfinished > 0) return;
+      if (failure) reject(failure.error);
+      else resolve();
+    };
+    const start = (index: number): void =>
+      void work(items[index], index).then(finish, (error: unknown) => {
         if (!failure || index < failure.index) failure = { index, error };
-      }
-    }
-  };
-  await (items.length === 1 ? worker() : Promise.all(Array.from({ length: Math.min(limit, items.length) }, worker)));
-  if (failure) throw failure.error;
+        finish();
+      });
+    while (started < Math.min(limit, items.length)) start(started++);
+  });
 }
 
 export function withinCallLimit(calls: ToolCall[]): ToolCall[] {

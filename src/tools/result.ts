@@ -5,14 +5,13 @@ import { Command } from '../runtime/command';
 import { withValues } from '../runtime/state';
 import { ToolResult } from '../runtime/tool-result';
 import type { CallOutcome } from './call-site';
-import { DEFAULT_TIMEOUT_MS } from './checks';
 import { outcomeOfError } from './error-policy';
 import { FEEDBACK } from './feedback';
 import type { AdmittedCall } from './run-method';
 import { toJsonValue } from './to-json-value';
 
 /** Turns what a method returned into its result, its state update, and whether it ends the run. */
-export async function outcomeOfValue(value: unknown, admitted: AdmittedCall): Promise<CallOutcome> {
+export function outcomeOfValue(value: unknown, admitted: AdmittedCall): CallOutcome | Promise<CallOutcome> {
   const { site, tool, instance, life } = admitted;
   const returned = { value };
   let outcome: CallOutcome;
@@ -20,18 +19,17 @@ export async function outcomeOfValue(value: unknown, admitted: AdmittedCall): Pr
     outcome = { message: messageOf(value, admitted), returned };
     if (value instanceof Command) outcome.update = withValues({}, value.update ?? {});
   } catch (error) {
-    return { ...(await outcomeOfError(error, site, tool)), returned };
+    return outcomeOfError(error, site, tool).then((failed) => ({ ...failed, returned }));
   }
 
   const { returnDirect } = tool.options;
   if (!returnDirect || outcome.message.status === 'error') return outcome;
-  if (returnDirect === true) return { ...outcome, direct: true };
-  try {
-    return { ...outcome, direct: Boolean(await life.within(DEFAULT_TIMEOUT_MS, returnDirect.call(instance, value))) };
-  } catch (error) {
+  const decide = async (): Promise<boolean> => returnDirect === true || life.within(returnDirect.call(instance, value));
+  return decide().then(
+    (direct) => ({ ...outcome, direct }),
     // The method did its work, so its result stands.
-    return { ...outcome, failure: { error } };
-  }
+    (error: unknown) => ({ ...outcome, failure: { error } }),
+  );
 }
 
 function messageOf(value: unknown, admitted: AdmittedCall): ToolMessage {

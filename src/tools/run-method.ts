@@ -7,7 +7,6 @@ import { TimedOut } from './call-runtime';
 import type { CallLife } from './call-runtime';
 import { Interrupted } from './call-site';
 import type { CallSite } from './call-site';
-import { DEFAULT_TIMEOUT_MS } from './checks';
 import { enterLock } from './locks';
 import type { LockTicket } from './locks';
 import type { ScannedTool } from './scanned-tool';
@@ -25,30 +24,31 @@ export interface AdmittedCall {
 /** lock → inject → record the start → method, with its time-out and retries. Gives the method's value. */
 export async function runMethod(admitted: AdmittedCall): Promise<unknown> {
   const { site, tool, instance, args, runtime, life } = admitted;
-  const { timeoutMs = DEFAULT_TIMEOUT_MS, retries = 0, lock } = tool.options;
+  const { timeoutMs, retries = 0, lock } = tool.options;
   let ticket: LockTicket | undefined;
   let running: unknown;
   try {
     if (lock) {
-      ticket = enterLock(lockKey(await life.within(DEFAULT_TIMEOUT_MS, lock.call(instance, args, runtime)), tool));
-      await life.within(timeoutMs, ticket.turn);
+      ticket = enterLock(lockKey(await life.within(lock.call(instance, args, runtime)), tool));
+      await life.within(ticket.turn, timeoutMs);
     }
     const method = methodOf(instance, tool);
     const values = tool.parameters.map((valueOf) => valueOf(args, runtime));
     if (tool.injected.some((index) => types.isPromise(values[index]))) {
-      const injected = await life.within(DEFAULT_TIMEOUT_MS, Promise.all(tool.injected.map((index) => values[index])));
+      const injected = await life.within(Promise.all(tool.injected.map((index) => values[index])));
       tool.injected.forEach((index, place) => (values[index] = injected[place]));
     }
 
     for (let attempt = 0; ; attempt++) {
-      await recordStart(site);
+      const recording = recordStart(site);
+      if (recording) await recording;
       site.environment.signal?.throwIfAborted();
       life.started = true;
       try {
         running = method.apply(instance, values);
         // A query builder runs again for each `then`, so it is asked only once.
         if (isPromise(running)) running = Promise.resolve(running);
-        return await life.within(timeoutMs, running);
+        return await life.within(running, timeoutMs);
       } catch (error) {
         if (attempt >= retries || isFinal(error) || site.environment.signal?.aborted) throw error;
         await sleep(Math.min(100 * 2 ** attempt, 2000) * (0.5 + Math.random() / 2), undefined, { signal: life.signal });

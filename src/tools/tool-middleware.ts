@@ -13,10 +13,10 @@ export async function throughMiddleware(
   site: CallSite,
   settle: (site: CallSite) => Promise<CallOutcome>,
 ): Promise<CallOutcome> {
-  const { call, environment, idempotencyKey } = site;
+  const { call, environment } = site;
   const tool = site.tools.find(call.name);
   const life = new CallLife(environment.signal);
-  const runtime = new CallRuntime(environment, life, { toolCallId: call.id, idempotencyKey });
+  const runtime = new CallRuntime(environment, life, site);
   let inner: CallOutcome | undefined;
   let interruption: { error: unknown } | undefined;
 

@@ -1,0 +1,58 @@
+import { toDecision } from '../runtime/approval';
+import type { Decision, PendingCall } from '../runtime/approval';
+import { isPromise } from '../runtime/events';
+import { CallRuntime } from './call-runtime';
+import type { CallLife } from './call-runtime';
+import type { CallOutcome, CallSite } from './call-site';
+import { checkArguments, isAmong } from './checks';
+import { outcomeOfBadCall } from './error-policy';
+import { FEEDBACK, invalidArguments, refusal, unknownTool, unreadableCall } from './feedback';
+import type { AdmittedCall } from './run-method';
+
+/**
+ * look up → enabled → parse → repair and validate → authorize → approval
+ *
+ * Gives the call ready to run, the outcome that it gets instead, or a decision that denies or edits it.
+ */
+export async function admit(site: CallSite, life: CallLife): Promise<AdmittedCall | CallOutcome | Decision> {
+  const { call, environment } = site;
+  const { context, signal, approve } = environment;
+  const runtime = new CallRuntime(environment, life, site);
+  signal?.throwIfAborted();
+
+  const tool = site.tools.find(call.name);
+  const enabled = tool?.options.enabled;
+  if (!tool || (enabled && !(await life.within(enabled.call(tool.instance(), runtime))))) {
+    return outcomeOfBadCall(unknownTool(call.name, await site.tools.offered(environment)), site);
+  }
+
+  if (call.problem !== undefined)
+    return life.within(outcomeOfBadCall(unreadableCall(call.name, call.problem), site, tool));
+  const checking = checkArguments(tool, call, context);
+  const checked = isPromise(checking) ? await life.within(checking) : checking;
+  if (!checked.ok) return life.within(outcomeOfBadCall(invalidArguments(call.name, checked.problems), site, tool));
+  const args = checked.value;
+
+  const { idempotent, authorize, approval } = tool.options;
+  const mayRepeat = !idempotent && site.unknownCalls.length > 0;
+  if (mayRepeat && (await life.within(isAmong(site.unknownCalls, tool, { checked, context })))) {
+    return refusal(call, FEEDBACK.repeatsUnknown);
+  }
+
+  const instance = tool.instance();
+  if (authorize && !(await life.within(authorize.call(instance, args, runtime))))
+    return refusal(call, FEEDBACK.unauthorized);
+
+  if (
+    approval &&
+    !site.decision &&
+    (approval === true || (await life.within(approval.call(instance, args, runtime))))
+  ) {
+    const pending: PendingCall = { id: call.id, name: call.name, args: checked.repaired as PendingCall['args'] };
+    if (!approve)
+      return site.canPause ? { ...refusal(call, FEEDBACK.waiting), pending } : refusal(call, FEEDBACK.cannotPause);
+    const decision = toDecision(await life.within(approve(pending), Infinity));
+    if (!decision.approve || decision.args) return decision;
+  }
+  return { site, tool, instance, args, runtime, life };
+}
