@@ -20,6 +20,9 @@ export function ChatView(props: ViewProps): ReactNode {
       <Empty icon="chat" title="Chat needs a model">
         <p>Start the inspector with one, or on a module that registers an agent.</p>
         <pre className="code">toolwright inspect &lt;module&gt; --model ollama:qwen3</pre>
+        <p>
+          To try it with no model, pass <code>--fake-model</code>.
+        </p>
       </Empty>
     </main>
   );

@@ -20,13 +20,20 @@ function ModelDetails({ step }: { step: ModelStep }): ReactNode {
   const counts = Object.entries(usage).filter(([, count]) => count > 0);
   return (
     <>
-      <Text label={repeated > 0 ? `Sent, after ${counted(repeated, 'message')} as before` : 'Sent'} text={messages} />
-      <Text label="Tools offered" text={tools} />
-      <Text label="Reasoning" text={reasoning} />
-      <Text label="Reply" text={text} />
-      <Text label="Calls and other fields" text={extras} />
-      <Text label="Finish" text={step.finish} />
-      <Text label="Tokens" text={counts.map(([kind, count]) => `${count} ${kind.replace('Tokens', '')}`).join(', ')} />
+      <div className="side">
+        <Text label={repeated > 0 ? `Sent, after ${counted(repeated, 'message')} as before` : 'Sent'} text={messages} />
+        <Text label="Tools offered" text={tools} />
+      </div>
+      <div className="side">
+        <Text label="Reasoning" text={reasoning} />
+        <Text label="Reply" text={text} />
+        <Text label="Calls and other fields" text={extras} />
+        <Text label="Finish" text={step.finish} />
+        <Text
+          label="Tokens"
+          text={counts.map(([kind, count]) => `${count} ${kind.replace('Tokens', '')}`).join(', ')}
+        />
+      </div>
     </>
   );
 }
@@ -34,16 +41,20 @@ function ModelDetails({ step }: { step: ModelStep }): ReactNode {
 function ToolDetails({ step }: { step: ToolStep }): ReactNode {
   return (
     <>
-      <Text label="Arguments" text={step.args} />
-      <Changes label="Edits" changes={step.edits} />
-      <Changes label="Repairs" changes={step.repairs} />
-      <Text label="Progress" text={step.progress.join('\n')} />
-      {step.result !== undefined && (
-        <Labelled label="Result">
-          <ContentView content={step.result} />
-        </Labelled>
-      )}
-      <Text label="Artifact, hidden from the model" text={step.artifact} />
+      <div className="side">
+        <Text label="Arguments" text={step.args} />
+        <Changes label="Edits" changes={step.edits} />
+        <Changes label="Repairs" changes={step.repairs} />
+      </div>
+      <div className="side">
+        <Text label="Progress" text={step.progress.join('\n')} />
+        {step.result !== undefined && (
+          <Labelled label="Result">
+            <ContentView content={step.result} />
+          </Labelled>
+        )}
+        <Text label="Artifact, hidden from the model" text={step.artifact} />
+      </div>
     </>
   );
 }

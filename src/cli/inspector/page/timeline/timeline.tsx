@@ -29,7 +29,7 @@ export function Timeline({ run, tools, onDecided }: Props): ReactNode {
     tokens,
     run.stopReason && !['answer', 'approval'].includes(run.stopReason) && `stop reason: ${run.stopReason}`,
   ];
-  // A call from a form has few steps, so they start open.
+  // A call from a form has few steps, so they start open, unless an approval shows the same arguments.
   const isOpen = !run.thread && run.stopReason !== 'approval';
   const isErrorOnShow = isOpen && steps.some((step) => step.error?.detail === error?.detail);
 
@@ -45,7 +45,7 @@ export function Timeline({ run, tools, onDecided }: Props): ReactNode {
       </header>
       <ol className="steps">
         {steps.map((step) => (
-          <StepRow key={step.index} step={step} span={span} isOpen={isOpen} />
+          <StepRow key={`${step.index} ${isOpen}`} step={step} span={span} isOpen={isOpen} />
         ))}
       </ol>
       {run.omitted > 0 && <p className="hint">{counted(run.omitted, 'later step')} not kept.</p>}
@@ -71,7 +71,7 @@ export function StopButton({ run }: { run: Run }): ReactNode {
 }
 
 function StepRow({ step, span, isOpen: startsOpen }: { step: Step; span: number; isOpen: boolean }): ReactNode {
-  const [isOpen = startsOpen, setOpen] = useState<boolean>();
+  const [isOpen, setOpen] = useState(startsOpen);
   const { kind, at, ms = span - at, error } = step;
   const status = error ? 'error' : kind === 'tool' ? step.status : step.ms === undefined ? 'running' : 'success';
   const note =
