@@ -1,0 +1,13 @@
+export { CalculatorToolkit } from './calculator/calculator-toolkit';
+export type { CalculatorOptions } from './calculator/calculator-toolkit';
+export { CodeToolkit } from './code/code-toolkit';
+export type { CodeOptions } from './code/code-toolkit';
+export { FilesToolkit } from './files/files-toolkit';
+export type { FilesOptions } from './files/files-toolkit';
+export { MemoryToolkit } from './memory/memory-toolkit';
+export type { MemoryOptions } from './memory/memory-toolkit';
+export { SqlToolkit } from './sql/sql-toolkit';
+export type { SqlOptions } from './sql/sql-toolkit';
+export type { SearchService } from './web/search-services';
+export { WebToolkit } from './web/web-toolkit';
+export type { WebOptions } from './web/web-toolkit';
