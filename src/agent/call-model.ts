@@ -2,6 +2,7 @@ import { ModelError } from '../errors';
 import { withUniqueIds } from '../messages/call-ids';
 import type { AssistantMessage } from '../messages/message';
 import { asTruncated, toToolCall } from '../messages/tool-call';
+import { NO_USAGE } from '../messages/usage';
 import type { Usage } from '../messages/usage';
 import type { ModelDelta, ModelReply, ModelRequest } from '../models/chat-model';
 import { untilAborted } from '../runtime/abort';
@@ -10,6 +11,7 @@ import { fitBudget } from './context-budget';
 import { generate } from './generate';
 import type { Run } from './run';
 
+const COUNTS = Object.keys(NO_USAGE) as (keyof Usage)[];
 const FILTERED = "The provider's filter stopped the reply.";
 
 /** Asks the model for its next reply, and records it. */
@@ -81,6 +83,7 @@ function checkedMessage(reply: ModelReply, { agent, conversation }: Run): Assist
 
 /** Zeros are left out of the record. */
 function counted(usage: Partial<Usage> | undefined): Partial<Usage> | undefined {
-  const counts = Object.entries(usage ?? {}).filter(([, count]) => Number.isFinite(count) && count > 0);
-  return counts.length > 0 ? Object.fromEntries(counts) : undefined;
+  let counts: Partial<Usage> | undefined;
+  for (const name of COUNTS) if (Number(usage?.[name]) > 0) (counts ??= {})[name] = Number(usage![name]);
+  return counts;
 }

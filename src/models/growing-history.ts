@@ -3,21 +3,17 @@ import { isSettled } from './remember';
 import { involvesApproval } from './responses/hosted-approvals';
 import type { WireFormat } from './wire-format';
 
-/** Below this, writing a history from its messages' texts is quick, and not worth the memory of a kept one. */
-const LONG_HISTORY = 32;
-
 /**
- * Makes the function that puts a history between `head` and the end of the body. In a long run, each step adds its
+ * Makes the function that puts a history between `head` and the end of the body. Each step adds its
  * round to the text of the step before. One text is kept per run, for as long as its last message lives.
  */
 export function growingHistory(wire: WireFormat): (head: string, messages: readonly Message[]) => string {
   const written = new WeakMap<Message, { messages: readonly Message[]; text: string }>();
 
   return (head, messages) => {
-    if (messages.length < LONG_HISTORY) return `${head}${wire.history(messages).join(',')}]}`;
-
     // From a reply with calls onwards, what is written does not depend on what came before, approvals aside.
     const start = messages.findLastIndex((message) => message.role === 'assistant' && message.toolCalls?.length);
+    if (start < 0) return `${head}${wire.history(messages).join(',')}]}`;
     const before = written.get(messages[start - 1]);
     written.delete(messages[start - 1]);
     const round = messages.slice(start);
@@ -25,7 +21,8 @@ export function growingHistory(wire: WireFormat): (head: string, messages: reado
 
     const text = extended ? `${before.text},${wire.history(round).join(',')}` : wire.history(messages).join(',');
     const body = `${head}${text}]}`;
-    if (extended || messages.every(isFinal)) {
+    // Most runs end after their first round, so nothing is kept until there is a second.
+    if (extended || (messages[start - 1]?.role !== 'user' && messages.every(isFinal))) {
       // A slice shares the body's memory, and is one piece to copy next time.
       written.set(messages[messages.length - 1], { messages: [...messages], text: body.slice(head.length, -2) });
     }

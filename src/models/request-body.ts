@@ -10,11 +10,12 @@ import type { Target } from './target';
 import type { WireFormat } from './wire-format';
 
 /**
- * Makes the function that writes a request. Tools and messages are serialised once each, and the history comes last,
+ * Makes the function that writes a request. Tools and earlier rounds are not serialised again, and the history comes last,
  * so that each request of a run extends the one before, as prompt caches need.
  */
 export function bodyWriter(target: Target, wire: WireFormat, strict?: StrictMode): (request: ModelRequest) => string {
   const { schemaFormat } = target.preset;
+  const instructions = rememberFrozen(instructionsFor);
   const withHistory = growingHistory(wire);
   const toolText = rememberFrozen((tool: ToolDefinition) => JSON.stringify(wire.tool(strict?.tool(tool) ?? tool)));
   const toolsText = rememberFrozen((tools: readonly ToolDefinition[]) => tools.map(toolText).join(','));
@@ -29,7 +30,7 @@ export function bodyWriter(target: Target, wire: WireFormat, strict?: StrictMode
     const format = takesFormat
       ? { name: 'answer', schema: strict?.output(outputSchema) ?? outputSchema, strict: strict !== undefined }
       : undefined;
-    if (outputSchema && !(format && schemaFormat === 'always')) messages = withInstruction(messages, outputSchema);
+    if (outputSchema && !(format && schemaFormat === 'always')) messages = instructions(outputSchema)(messages);
 
     const fields = wire.fields(onDelta !== undefined, format);
     // Several providers refuse these where there is nothing to choose from, or no stream.
@@ -42,13 +43,13 @@ export function bodyWriter(target: Target, wire: WireFormat, strict?: StrictMode
 }
 
 /** Joins the leading system message, since many chat templates allow only one. */
-function withInstruction(messages: readonly Message[], schema: JsonSchema): Message[] {
+function instructionsFor(schema: JsonSchema): (messages: readonly Message[]) => Message[] {
   const instruction =
     'When you give your final answer, write only a JSON value that fits this JSON Schema, with no other text:\n' +
     JSON.stringify(schema);
-  const [first, ...rest] = messages;
-  const system = (content: string): SystemMessage => ({ role: 'system', content });
-  return first?.role === 'system'
-    ? [system(`${first.content}\n\n${instruction}`), ...rest]
-    : [system(instruction), ...messages];
+  const system = (content: string): SystemMessage => Object.freeze({ role: 'system', content });
+  const alone = system(instruction);
+  const joined = rememberFrozen((first: SystemMessage) => system(`${first.content}\n\n${instruction}`));
+  return (messages) =>
+    messages[0]?.role === 'system' ? [joined(messages[0]), ...messages.slice(1)] : [alone, ...messages];
 }

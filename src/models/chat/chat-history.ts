@@ -3,28 +3,19 @@ import type { AssistantMessage, Content, ContentPart, Message, ToolMessage } fro
 import { foreignId, keptIds, ownData, wireCall } from '../call-identity';
 import type { Preset } from '../presets';
 import { withTexts } from '../reasoning-spans';
-import { rememberFrozen } from '../remember';
 import type { Target } from '../target';
 import type { ChatData } from './chat-reader';
 
 const BRIDGE = JSON.stringify({ role: 'assistant', content: 'I have the results.' });
 
-interface Entry {
+interface ResultEntry {
   text: string;
-  /** On an assistant message. */
-  keptIds?: Set<string>;
-  /** On a tool message: the content parts for its images, which only a user message may carry. */
+  /** The content parts for its images, which only a user message may carry. */
   images?: string;
 }
 
 export function chatHistory(target: Target): (messages: readonly Message[]) => string[] {
   const { preset } = target;
-  const resultUnderOwnId = rememberFrozen((message: ToolMessage) => resultEntry(message, message.toolCallId, preset));
-  const entryOf = rememberFrozen((message: Message): Entry => {
-    if (message.role === 'tool') return resultEntry(message, foreignId(message.toolCallId, target), preset);
-    if (message.role === 'assistant') return { text: replyText(message, target), keptIds: keptIds(message, target) };
-    return { text: JSON.stringify({ role: message.role, content: wireContent(message.content, preset) }) };
-  });
 
   return (messages) => {
     const texts: string[] = [];
@@ -47,11 +38,16 @@ export function chatHistory(target: Target): (messages: readonly Message[]) => s
       if (preset.strictTurns && message.role === 'system' && (lastRole === 'assistant' || lastRole === 'tool')) {
         message = { role: 'user', content: message.content };
       }
-      const entry =
-        message.role === 'tool' && kept?.has(message.toolCallId) ? resultUnderOwnId(message) : entryOf(message);
-      if (message.role === 'assistant') kept = entry.keptIds;
-      if (entry.text) add(message.role, entry.text);
-      if (entry.images) images.push(entry.images);
+      if (message.role === 'assistant') {
+        kept = keptIds(message, target);
+        const text = replyText(message, target);
+        if (text) add('assistant', text);
+      } else if (message.role === 'tool') {
+        const id = message.toolCallId;
+        const entry = resultEntry(message, kept?.has(id) ? id : foreignId(id, target), preset);
+        add('tool', entry.text);
+        if (entry.images) images.push(entry.images);
+      } else add(message.role, JSON.stringify({ role: message.role, content: wireContent(message.content, preset) }));
     }
     addImages();
     return texts;
@@ -66,7 +62,8 @@ function replyText(message: AssistantMessage, target: Target): string {
   const { reasoningField, reasoning_details, extra_content } = (ownData(message, target) ?? {}) as ChatData;
 
   const calls = toolCalls.map((call) => {
-    const { id, ...invocation } = wireCall(call, target);
+    const { id, name, arguments: text } = wireCall(call, target);
+    const invocation = { name, arguments: text };
     return { id, type: 'function', function: invocation, extra_content: ownData(call, target)?.extra_content };
   });
   if (preset.standInSignature && calls.length > 0) {
@@ -83,7 +80,7 @@ function replyText(message: AssistantMessage, target: Target): string {
   });
 }
 
-function resultEntry({ content, name }: ToolMessage, id: string, preset: Preset): Entry {
+function resultEntry({ content, name }: ToolMessage, id: string, preset: Preset): ResultEntry {
   const images = typeof content === 'string' ? [] : content.filter((part) => part.type === 'image');
   const said = textOf(content) || (images.length > 0 ? 'The result is in the images that follow.' : '');
   const text = JSON.stringify({ role: 'tool', tool_call_id: id, content: wireContent(said, preset) });

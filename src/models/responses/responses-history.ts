@@ -1,7 +1,6 @@
 import { textOf } from '../../messages/content';
-import type { AssistantMessage, Content, Message, ToolMessage } from '../../messages/message';
+import type { Content, Message, ToolMessage } from '../../messages/message';
 import { foreignId, keptIds } from '../call-identity';
-import { rememberFrozen } from '../remember';
 import type { Target } from '../target';
 import { answerableApprovals, involvesApproval } from './hosted-approvals';
 import { replyItems } from './reply-items';
@@ -9,29 +8,21 @@ import { replyItems } from './reply-items';
 const NO_APPROVALS: ReadonlySet<string> = new Set();
 
 export function responsesHistory(target: Target): (messages: readonly Message[]) => string[] {
-  const replyText = (message: AssistantMessage, approvals: ReadonlySet<string>): string =>
-    JSON.stringify(replyItems(message, target, approvals)).slice(1, -1);
-  const replyOf = rememberFrozen((message: AssistantMessage) => ({
-    // What is sent of an approval depends on the rest of the history, so its text cannot be kept.
-    text: involvesApproval(message) ? undefined : replyText(message, NO_APPROVALS),
-    keptIds: keptIds(message, target),
-  }));
-  const resultUnderOwnId = rememberFrozen((message: ToolMessage) => resultText(message, message.toolCallId));
-  const textOfMessage = rememberFrozen((message: Exclude<Message, AssistantMessage>) =>
-    message.role === 'tool'
-      ? resultText(message, foreignId(message.toolCallId, target))
-      : JSON.stringify({ role: message.role, content: wireContent(message.content) }),
-  );
-
   return (messages) => {
     let kept: Set<string> | undefined;
     let approvals: Set<string> | undefined;
     const texts = messages.map((message) => {
-      if (message.role === 'tool' && kept?.has(message.toolCallId)) return resultUnderOwnId(message);
-      if (message.role !== 'assistant') return textOfMessage(message);
-      const reply = replyOf(message);
-      kept = reply.keptIds;
-      return reply.text ?? replyText(message, (approvals ??= answerableApprovals(messages, target)));
+      if (message.role === 'tool') {
+        const id = message.toolCallId;
+        return resultText(message, kept?.has(id) ? id : foreignId(id, target));
+      }
+      if (message.role !== 'assistant')
+        return JSON.stringify({ role: message.role, content: wireContent(message.content) });
+      kept = keptIds(message, target);
+      const answerable = involvesApproval(message)
+        ? (approvals ??= answerableApprovals(messages, target))
+        : NO_APPROVALS;
+      return JSON.stringify(replyItems(message, target, answerable)).slice(1, -1);
     });
     return texts.filter((text) => text !== '');
   };
