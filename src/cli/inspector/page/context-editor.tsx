@@ -6,7 +6,7 @@ import { useAction } from './data/use-request';
 import { readObject } from './forms/read-object';
 import { Icon } from './parts/icon';
 import { ErrorNotice } from './parts/notices';
-import { submitOnControlEnter } from './parts/submit-on-enter';
+import { JsonArea } from './parts/text-area';
 
 export function ContextEditor({ context, onChange }: { context: Fields; onChange(context: Fields): void }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
@@ -39,14 +39,7 @@ export function ContextEditor({ context, onChange }: { context: Fields; onChange
         <form onSubmit={save}>
           <h2>Context</h2>
           <p className="hint">Who is asking. Your tools get it with every call, and the model never sees it.</p>
-          <textarea
-            className="json tall"
-            aria-label="Context as JSON"
-            spellCheck={false}
-            value={text}
-            onKeyDown={submitOnControlEnter}
-            onChange={({ target }) => setText(target.value)}
-          />
+          <JsonArea className="tall" aria-label="Context as JSON" value={text} onChange={setText} />
           <ErrorNotice error={error} />
           <div className="actions">
             <button className="primary">Save</button>

@@ -21,7 +21,7 @@ export function ChatView(props: ViewProps): ReactNode {
         <p>Start the inspector with one, or on a module that registers an agent.</p>
         <pre className="code">toolwright inspect &lt;module&gt; --model ollama:qwen3</pre>
         <p>
-          To try it with no model, pass <code>--fake-model</code>.
+          With <code>--fake-model</code>, each message runs every tool with generated arguments.
         </p>
       </Empty>
     </main>

@@ -4,7 +4,7 @@ import type { Run } from '../../protocol';
 import { useAction } from '../data/use-request';
 import { Icon } from '../parts/icon';
 import { ErrorNotice } from '../parts/notices';
-import { submitOnEnter } from '../parts/submit-on-enter';
+import { TextArea } from '../parts/text-area';
 import { StopButton } from '../timeline/timeline';
 
 interface Props {
@@ -28,13 +28,11 @@ export function Composer({ running, hasPending, send }: Props): ReactNode {
     <div className="composer column">
       <ErrorNotice error={error} />
       <form onSubmit={submit}>
-        <textarea
+        <TextArea
           aria-label="Message"
           placeholder={hasPending ? 'A new message denies the calls that wait' : 'Message the agent'}
-          rows={1}
           value={text}
-          onKeyDown={submitOnEnter}
-          onChange={({ target }) => setText(target.value)}
+          onChange={setText}
         />
         {running ? (
           <StopButton run={running} />

@@ -8,7 +8,7 @@ import type { ReactNode } from 'react';
 import type { Problem } from '../../../../errors';
 import type { Fields } from '../data/ask';
 import { Choice } from '../parts/choice';
-import { submitOnControlEnter } from '../parts/submit-on-enter';
+import { JsonArea } from '../parts/text-area';
 import { branchValidator } from './branch-validator';
 import { declaresFields, isRecord } from './describe-schema';
 import { fields } from './fields';
@@ -74,15 +74,13 @@ export function ArgumentsForm({ id, schema, draft, problems, onChange, onSubmit,
         )}
       </div>
       {isText ? (
-        <textarea
-          className="json tall"
+        <JsonArea
+          className="tall"
           aria-label="Arguments as JSON"
-          spellCheck={false}
           value={text}
-          onKeyDown={submitOnControlEnter}
-          onChange={({ target }) => {
+          onChange={(typed) => {
             setUnreadable(undefined);
-            onChange(target.value);
+            onChange(typed);
           }}
         />
       ) : !declaresFields(schema) ? (

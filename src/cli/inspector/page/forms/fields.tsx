@@ -4,7 +4,7 @@ import type { FieldProps, RegistryFieldsType, RJSFSchema, UiSchema } from '@rjsf
 import { createContext, useContext, useState } from 'react';
 import type { ReactNode } from 'react';
 import { Icon } from '../parts/icon';
-import { submitOnControlEnter } from '../parts/submit-on-enter';
+import { JsonArea } from '../parts/text-area';
 import { branchTitle, isRecord } from './describe-schema';
 import { FieldHeading } from './templates';
 
@@ -76,16 +76,13 @@ function JsonField({ formData, fieldPathId, onChange }: FieldProps): ReactNode {
   const [draft, setDraft] = useState('');
   const text = JSON.stringify(valueOf(draft)) === JSON.stringify(formData) ? draft : JSON.stringify(formData, null, 2);
   return (
-    <textarea
+    <JsonArea
       id={fieldPathId.$id}
-      className="json"
       placeholder="JSON"
-      spellCheck={false}
       value={text ?? ''}
-      onKeyDown={submitOnControlEnter}
-      onChange={({ target }) => {
-        setDraft(target.value);
-        onChange(valueOf(target.value), fieldPathId.path);
+      onChange={(typed) => {
+        setDraft(typed);
+        onChange(valueOf(typed), fieldPathId.path);
       }}
     />
   );

@@ -3,7 +3,7 @@ import { getUiOptions } from '@rjsf/utils';
 import type { FieldTemplateProps, ObjectFieldTemplateProps, RJSFSchema, WidgetProps } from '@rjsf/utils';
 import type { ReactNode } from 'react';
 import { Icon } from '../parts/icon';
-import { submitOnEnter } from '../parts/submit-on-enter';
+import { TextArea } from '../parts/text-area';
 import { describeSchema } from './describe-schema';
 
 interface HeadingProps {
@@ -101,15 +101,7 @@ export const templates: FormProps['templates'] = {
 };
 
 function TextareaWidget({ id, value, onChange }: WidgetProps): ReactNode {
-  return (
-    <textarea
-      id={id}
-      rows={1}
-      value={value ?? ''}
-      onKeyDown={submitOnEnter}
-      onChange={({ target }) => onChange(target.value || undefined)}
-    />
-  );
+  return <TextArea id={id} value={value ?? ''} onChange={(typed) => onChange(typed || undefined)} />;
 }
 
 export const widgets: FormProps['widgets'] = { TextareaWidget };
