@@ -4,7 +4,7 @@ import tseslint from 'typescript-eslint';
 
 /** The stages of `src`. A stage imports values only from the stages before it. */
 const stages = [['messages', 'errors'], ['decorators'], ['schema'], ['runtime'], ['tools'], ['models'], ['agent']];
-const edges = ['storage', 'toolkits', 'mcp', 'otel', 'temporal', 'testing', 'cli'];
+const edges = ['storage', 'toolkits', 'http', 'mcp', 'otel', 'temporal', 'testing', 'cli'];
 
 const layering = stages.map((folders, index) => ({
   files: folders.map((folder) => `src/${folder}/**`),

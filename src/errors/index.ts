@@ -2,6 +2,6 @@ export { ModelError } from './model-error';
 export { OutputError, RepeatedFailureError, StateConflictError, StepLimitError } from './run-errors';
 export { DefinitionError, UsageError } from './setup-errors';
 export { LeaseLostError, StorageError } from './storage-errors';
-export { ToolCallError, ToolException, ToolInputError } from './tool-errors';
+export { ToolCallError, ToolException, ToolInputError, UnknownOutcomeException } from './tool-errors';
 export type { Problem } from './tool-errors';
 export { ToolwrightError } from './toolwright-error';

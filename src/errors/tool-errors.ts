@@ -5,6 +5,14 @@ export class ToolException extends ToolwrightError {
   override name = 'ToolException';
 }
 
+/**
+ * Thrown by a tool that cannot tell whether it had its effect, as when a connection is lost after a request was sent.
+ * The model gets its message, and the call is treated like one that timed out.
+ */
+export class UnknownOutcomeException extends ToolException {
+  override name = 'UnknownOutcomeException';
+}
+
 /** One thing that is wrong with a value. */
 export interface Problem {
   /** Such as `items[2].quantity`; empty for the value as a whole. */

@@ -1,9 +1,9 @@
 import type { ErrorPolicy } from '../decorators/tool-options';
-import { ToolException, UsageError } from '../errors';
+import { ToolException, UnknownOutcomeException, UsageError } from '../errors';
 import type { ToolInputError } from '../errors';
 import { excerpt } from '../messages/content';
 import type { CallOutcome, CallSite } from './call-site';
-import { errorResult, FEEDBACK } from './feedback';
+import { errorResult, FEEDBACK, unknownResult } from './feedback';
 import type { ScannedTool } from './scanned-tool';
 
 const MAX_MESSAGE_LENGTH = 8000;
@@ -15,6 +15,8 @@ export async function outcomeOfError(
   tool: ScannedTool | undefined,
 ): Promise<CallOutcome> {
   if (error instanceof UsageError) return unhandled(error, site);
+  if (error instanceof UnknownOutcomeException)
+    return { message: unknownResult(site.call, FEEDBACK.unsure(error.message)) };
   try {
     const own = tool?.options.handleToolError as ErrorPolicy | undefined;
     const text =

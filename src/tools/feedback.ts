@@ -20,6 +20,7 @@ export const FEEDBACK = {
   interrupted: `The call was interrupted. ${MAY_HAVE_RUN}`,
   notRun: 'The call was not run: the run stopped first.',
   superseded: 'The call was denied and not run: the user sent a new message instead of approving it.',
+  unsure: (reason: string): string => `${reason} ${MAY_HAVE_RUN}`,
   timedOut: (limitMs: number): string => `The call timed out after ${limitMs} ms. ${MAY_HAVE_RUN}`,
   timedOutWaiting: (limitMs: number): string => `The call was not run: it timed out after waiting for ${limitMs} ms.`,
   denied: (reason?: string): string => `The call was denied and not run.${reason ? ` Reason: ${reason}` : ''}`,

@@ -196,6 +196,7 @@ describe('the connection', () => {
     const { call, close } = await connected({ ...STDIO, onError });
     expect(await call('crash')).toMatchObject({
       status: 'error',
+      outcome: 'unknown',
       content: expect.stringMatching(/outcome is unknown/),
     });
     expect(onError).toHaveBeenCalledTimes(1);

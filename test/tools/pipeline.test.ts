@@ -12,6 +12,7 @@ import {
   ToolCallError,
   ToolException,
   ToolInputError,
+  UnknownOutcomeException,
   UsageError,
 } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
@@ -326,6 +327,14 @@ describe('a time-out', () => {
     const again = await agent.invoke({ messages: [...messages, { role: 'user', content: 'Try again' }] });
     expect(resultsOf(again.messages).at(-1).status).toBe('success');
   });
+});
+
+test('a method that reports an unknown outcome is not given the same call again', async () => {
+  const run = jest.fn().mockRejectedValue(new UnknownOutcomeException('The bank hung up.'));
+  const model = scriptedModel([calls('pay'), calls('pay'), 'ok']);
+  const { messages } = await createAgent({ model, toolkits: [tool('pay', run)] }).invoke('Pay');
+  expect(contentsOf(messages)[0]).toMatch(/^The bank hung up. Its outcome is unknown/);
+  expect(run).toHaveBeenCalledTimes(1);
 });
 
 describe('a lock', () => {

@@ -1,5 +1,5 @@
 import type { CallToolResult, Progress } from '@modelcontextprotocol/client';
-import { textOf, ToolException, toolResult, UsageError } from '../../index';
+import { textOf, ToolException, toolResult, UnknownOutcomeException, UsageError } from '../../index';
 import type { ContentPart, ToolResult, ToolRuntime } from '../../index';
 import { mcpBlock } from '../content';
 import { clientSdk } from '../sdk';
@@ -41,7 +41,7 @@ export async function callRemote(link: Link, { tool, args, runtime, onError }: R
     }
     // The text of a transport's error may hold addresses, or a page from a proxy.
     onError(cause);
-    throw new ToolException(failureText(cause, wasSent), { cause });
+    throw failureOf(cause, wasSent);
   }
 
   const content = contentOf(result);
@@ -57,10 +57,12 @@ function contentOf({ content, structuredContent }: CallToolResult): ContentPart[
   return [{ type: 'text', text: JSON.stringify(structuredContent) }];
 }
 
-function failureText(error: unknown, wasSent: boolean): string {
-  if (error instanceof clientSdk().SdkHttpError && REFUSALS.includes(error.status)) {
-    return `The call was not run: the tool's server refused it with status ${error.status}.`;
+function failureOf(cause: unknown, wasSent: boolean): ToolException {
+  if (cause instanceof clientSdk().SdkHttpError && REFUSALS.includes(cause.status)) {
+    return new ToolException(`The call was not run: the tool's server refused it with status ${cause.status}.`, {
+      cause,
+    });
   }
-  if (!wasSent) return "The call was not run: the tool's server cannot be reached.";
-  return "The tool's server gave no answer. The outcome is unknown: the call may or may not have taken effect.";
+  if (!wasSent) return new ToolException("The call was not run: the tool's server cannot be reached.", { cause });
+  return new UnknownOutcomeException("The tool's server gave no answer.", { cause });
 }

@@ -1,0 +1,45 @@
+// The scripts, tools and measures that the benchmarks share.
+import fs from 'node:fs';
+import path from 'node:path';
+
+export const cpuMs = () => {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+};
+export const range = (n, f) => Array.from({ length: n }, (_, i) => f(i));
+export const median = (xs) => {
+  const s = xs.toSorted((a, b) => a - b);
+  return (s[s.length >> 1] + s[(s.length - 1) >> 1]) / 2;
+};
+
+export const done = { text: 'done' };
+export const call = (i, query = `q${i}`) => ({
+  id: `call_${i}`,
+  name: 'lookup',
+  args: JSON.stringify({ query, limit: i }),
+});
+export const steps = (n) => [...range(n, (i) => ({ calls: [call(i)] })), done];
+export const bigArgs = (bytes) => [{ calls: [call(0, 'x'.repeat(bytes))], deltaSize: 10 }, done];
+export const output = { ok: true, body: 'r'.repeat(180) }; // about 200 bytes as JSON
+
+export async function makeTools(count, execute, withZod = true) {
+  const z = withZod && (await import('zod')).z;
+  return range(count, (i) => ({
+    name: i === count - 1 ? 'lookup' : `other_${i}`,
+    description: 'Looks something up.',
+    schema: z && z.object({ query: z.string(), limit: z.number() }),
+    jsonSchema: {
+      type: 'object',
+      properties: { query: { type: 'string' }, limit: { type: 'number' } },
+      required: ['query', 'limit'],
+      additionalProperties: false,
+    },
+    execute,
+  }));
+}
+
+export function save(name, results) {
+  const folder = path.join(import.meta.dirname, 'results');
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(path.join(folder, `${name}.json`), JSON.stringify(results, null, 1));
+}
