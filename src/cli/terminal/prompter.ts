@@ -12,10 +12,12 @@ export class Prompter {
   });
   private readonly lines = this.reader[Symbol.asyncIterator]();
   private isClosed = false;
+  private unread = 0;
 
   /** @param onInterrupt Called on Ctrl-C. Unless it says that it stopped something, the input ends. */
   constructor(onInterrupt: () => boolean = () => false) {
     this.reader.on('SIGINT', () => onInterrupt() || this.reader.close());
+    this.reader.on('line', () => this.unread++);
     this.reader.on('close', () => (this.isClosed = true));
   }
 
@@ -25,11 +27,15 @@ export class Prompter {
       this.reader.setPrompt(prompt);
       this.reader.prompt();
     }
-    return (await this.lines.next()).value?.trim();
+    const line = await this.nextLine();
+    if (line === undefined && isInteractive()) note('');
+    return line?.trim();
   }
 
   /** Shows the whole call, and asks until it gets a clear answer. Gives `undefined` if the input ends first. */
   async decide({ name, args }: PendingCall): Promise<Decision | undefined> {
+    // A "yes" that was typed before the call was shown does not approve it.
+    while (isInteractive() && this.unread > 0) await this.nextLine();
     note(`${name} needs approval: ${JSON.stringify(args)}`);
     for (;;) {
       note('Answer y to approve, n [reason] to deny, or e <json> to approve with other arguments.');
@@ -47,6 +53,12 @@ export class Prompter {
 
   close(): void {
     this.reader.close();
+  }
+
+  private async nextLine(): Promise<string | undefined> {
+    const { value } = await this.lines.next();
+    this.unread--;
+    return value;
   }
 }
 
