@@ -60,6 +60,7 @@ test.each([
   ['max(1,500, 2,300)', /not 1,500/],
   ['1,500 + 2', /not 1,500/],
   ['200 * 15% + 10', /% is ambiguous/],
+  ['15% (200)', /% is ambiguous/],
   ['2 +', /Unexpected end/],
   ['', /no value/],
   ['1:5000', /longer than/],

@@ -129,7 +129,7 @@ test.each(['x\nCafé noir', '\ufeffx\r\nCafé noir\r\n', 'x\rCafe\u0301\u00a0 no
 );
 
 test('a search takes its query as plain text, and bounds what it gives', async () => {
-  const long = `${'a'.repeat(1e6)} (a+)+$ ${'a'.repeat(1e6)}`;
+  const long = `${'a'.repeat(1e6 - 3)} (a+)+$ ${'a'.repeat(1e6)}`;
   const files = setUp({ long, many: 'hit\n'.repeat(1000) }, { maxOutputChars: 500 });
   expect(await files.ok('search_files', { query: '(a+)+$' })).toMatch(/^long:1: …a{99} \(a\+\)\+\$ a{193}…$/);
   expect(await files.ok('search_files', { query: 'hit' })).toMatch(/^[^]{400,500}\[There is more/);

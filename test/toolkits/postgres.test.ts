@@ -106,7 +106,7 @@ describeWithPostgres('SqlToolkit on PostgreSQL', () => {
 
   test("a role that a superuser's URL sets is the one that reads", async () => {
     const url = new URL(urls.superuser);
-    url.searchParams.set('options', `-crole=${schema.name}`);
+    url.searchParams.set('options', `-crole=${schema.name} -cdefault_transaction_read_only=on`);
     expect((await sqlCaller({ postgres: url.href }).query('SELECT current_user')).rows).toEqual([[schema.name]]);
   });
 

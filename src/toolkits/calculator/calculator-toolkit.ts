@@ -3,10 +3,10 @@ import { Arg, Tool, ToolException, Toolkit } from '../../index';
 import { InjectSignal } from '../inject-signal';
 import { runIsolated } from '../isolation/run-isolated';
 import { limitsOf } from '../limits';
-import { evaluateExpression } from './evaluate-expression';
+import { evaluateExpression, prepareMath } from './evaluate-expression';
 
 export interface CalculatorOptions {
-  /** How long one calculation may take. Default: 2,000. */
+  /** How long one calculation may take. Default: 3,000. */
   timeoutMs?: number;
 }
 
@@ -29,7 +29,7 @@ export class CalculatorToolkit {
   private readonly limits: Required<CalculatorOptions>;
 
   constructor(options: CalculatorOptions = {}) {
-    this.limits = limitsOf('CalculatorToolkit', options, { timeoutMs: 2000 });
+    this.limits = limitsOf('CalculatorToolkit', options, { timeoutMs: 3000 });
   }
 
   @Tool({
@@ -57,6 +57,7 @@ export class CalculatorToolkit {
       subject: 'The calculation',
       input,
       packagePaths: [mathjs],
+      prepare: prepareMath,
       memoryMb: 256,
       signal,
     });
@@ -69,7 +70,7 @@ function refuseAmbiguity(expression: string): void {
     throw new ToolException('Write 1500, not 1,500, and put a space after each comma between two arguments.');
   }
   // 200 * 15% + 10 would be read as the remainder of a division by +10.
-  if (/%[ \t]*[-+\n]/.test(expression)) {
+  if (/%[ \t]*[-+\n]|\d% +[\d(]/.test(expression)) {
     throw new ToolException('That % is ambiguous. Write a percentage as 0.15, and a remainder as mod(a, b).');
   }
 }

@@ -3,6 +3,14 @@ import type { BigNumber, FunctionNode, MathJsInstance, MathNode, OperatorNode } 
   'resolution-mode': 'import',
 };
 
+/** Sets the precision. mathjs builds its functions on first use, so this also makes it build the usual ones. */
+export function prepareMath(_expression: string, math: MathJsInstance): MathJsInstance {
+  // With the default tolerances, 10^20 + 1 equals 10^20.
+  (math.config as (options: object) => void)({ number: 'BigNumber', precision: 500, relTol: 1e-320, absTol: 1e-320 });
+  math.format(math.evaluate('(1 + 2 - 3) * 4 / 5^6'));
+  return math;
+}
+
 /** Evaluates with 500 digits, of which 310 are trusted, and refuses a step whose answer depends on the others. */
 export function evaluateExpression(expression: string, math: MathJsInstance): string {
   const EXACT_DIGITS = 310;
@@ -18,8 +26,6 @@ export function evaluateExpression(expression: string, math: MathJsInstance): st
   const SCALING =
     /^(multiply|divide|pow|unaryMinus|unaryPlus|abs|sqrt|cbrt|nthRoot|exp|ln|log|log2|log10|prod|max|min)$/;
 
-  // With the default tolerances, 10^20 + 1 equals 10^20.
-  (math.config as (options: object) => void)({ number: 'BigNumber', precision: 500, relTol: 1e-320, absTol: 1e-320 });
   let isRounded = false;
 
   function fail(message: string): never {

@@ -4,7 +4,7 @@ import { InjectSignal } from '../inject-signal';
 import { runIsolated } from '../isolation/run-isolated';
 import { limitsOf } from '../limits';
 import { installConsole } from './install-console';
-import { runScript } from './run-script';
+import { prepareEngine, runScript } from './run-script';
 
 export interface CodeOptions {
   /** How long one script may run. Default: 5,000. */
@@ -51,6 +51,7 @@ export class CodeToolkit {
       subject: 'The script',
       input: { code, consoleSource: String(installConsole), memoryMb, maxOutputChars },
       packagePaths,
+      prepare: prepareEngine,
       timeoutMs,
       // The engine stops at its own limit first. The rest is for compiling it.
       memoryMb: memoryMb + 128,

@@ -1,5 +1,5 @@
 /* istanbul ignore file -- a job, sent to a child process as source text */
-import type { QuickJSHandle, QuickJSSyncVariant } from 'quickjs-emscripten-core';
+import type { QuickJSContext, QuickJSHandle, QuickJSSyncVariant } from 'quickjs-emscripten-core';
 
 declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => never };
 
@@ -10,20 +10,22 @@ interface Script {
   maxOutputChars: number;
 }
 
-/** Gives what the script logs and its last value. No handle is disposed of, since the process ends with the job. */
-export async function runScript(
-  { code, consoleSource, memoryMb, maxOutputChars }: Script,
+/** Starts an engine that has nothing of the host. */
+export async function prepareEngine(
+  { memoryMb }: Script,
   quickjs: typeof import('quickjs-emscripten-core'),
   build: { default: QuickJSSyncVariant },
-): Promise<string> {
+): Promise<QuickJSContext> {
   const PAGES_PER_MB = 16;
-  const ALLOW_TOP_LEVEL_AWAIT = 1 << 7;
-
-  // QuickJS's own memory limit undercounts in this build. The size of the WebAssembly memory cannot be passed.
+  // QuickJS's own memory limit depends on its own counting. The size of the WebAssembly memory cannot be passed.
   const wasmMemory = new WebAssembly.Memory({ initial: 16 * PAGES_PER_MB, maximum: memoryMb * PAGES_PER_MB });
   const engine = await quickjs.newQuickJSWASMModuleFromVariant(quickjs.newVariant(build.default, { wasmMemory }));
-  const runtime = engine.newRuntime({ maxStackSizeBytes: 256 * 1024 });
-  const context = runtime.newContext();
+  return engine.newRuntime({ maxStackSizeBytes: 256 * 1024 }).newContext();
+}
+
+/** Gives what the script logs and its last value. No handle is disposed of, since the process ends with the job. */
+export function runScript({ code, consoleSource, memoryMb, maxOutputChars }: Script, context: QuickJSContext): string {
+  const ALLOW_TOP_LEVEL_AWAIT = 1 << 7;
 
   let output = '';
   const write = context.newFunction('write', (line) => {
@@ -54,7 +56,7 @@ export async function runScript(
   }
 
   function settled(promise: QuickJSHandle): QuickJSHandle {
-    const jobs = runtime.executePendingJobs();
+    const jobs = context.runtime.executePendingJobs();
     if (jobs.error) failWith(jobs.error);
     const state = context.getPromiseState(promise);
     if (state.type === 'pending') fail('The script waits for a promise that never settles.');

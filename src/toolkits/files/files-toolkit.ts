@@ -102,7 +102,7 @@ export class FilesToolkit {
         if (!file.stats.isFile()) return;
         if (fold(file.path.split('/').at(-1)!).includes(words)) yield file.path;
         const text = await readText(file, maxFileBytes, signal).catch(() => void skipped++);
-        for await (const line of matchingLines(text ?? '', words)) yield `${file.path}:${line}`;
+        for await (const line of matchingLines(text ?? '', words, signal)) yield `${file.path}:${line}`;
       });
       const note = skipped > 0 ? `\n[${skipped} file(s) not searched: too large, unreadable or not UTF-8 text.]` : '';
       return (lines.join('\n') || 'Nothing matches.') + note;

@@ -2,7 +2,10 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ToolException } from '../../index';
 
 const EXCERPT_CHARS = 300;
-const LINES_PER_TURN = 10_000;
+/** A search lets other work run after this much text, within a long line too. */
+const CHARS_PER_TURN = 20_000;
+/** Longer than any query, so that no match is lost between two parts of a line. */
+const OVERLAP_CHARS = 1000;
 
 /** Where a line starts. Lines count from 1, and end in LF, CRLF or CR. */
 export function startOfLine(text: string, line: number): number {
@@ -19,12 +22,19 @@ export function fold(text: string): string {
 }
 
 /** Each line that holds the folded words, as `number: text`. A long line is cut to the part around them. */
-export async function* matchingLines(text: string, words: string): AsyncGenerator<string> {
-  let number = 1;
-  for (const [, line] of text.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
-    const index = line ? fold(line).indexOf(words) : -1;
-    if (index >= 0) yield `${number}: ${excerpt(line, index)}`;
-    if (number++ % LINES_PER_TURN === 0) await nextTurn();
+export async function* matchingLines(text: string, words: string, signal?: AbortSignal): AsyncGenerator<string> {
+  let number = 0;
+  let pausedAt = 0;
+  for (const { 1: line, index: lineStart } of text.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
+    number++;
+    for (let start = 0; start <= line.length; start += CHARS_PER_TURN) {
+      if (lineStart + start - pausedAt >= CHARS_PER_TURN) pausedAt = await nextTurn(lineStart + start, { signal });
+      const part = line && tidy(line.slice(start, start + CHARS_PER_TURN + OVERLAP_CHARS));
+      const index = part.toLowerCase().indexOf(words);
+      if (index < 0) continue;
+      yield `${number}: ${line.length > EXCERPT_CHARS ? excerpt(part, index) : line}`;
+      break;
+    }
   }
 }
 
@@ -34,10 +44,7 @@ function tidy(text: string): string {
   return bounded.normalize().replace(/\s{2,}|[^\S ]/g, ' ');
 }
 
-function excerpt(line: string, index: number): string {
-  if (line.length <= EXCERPT_CHARS) return line;
+function excerpt(text: string, index: number): string {
   const start = Math.max(0, index - EXCERPT_CHARS / 3);
-  return `…${tidy(line)
-    .slice(start, start + EXCERPT_CHARS)
-    .toWellFormed()}…`;
+  return `…${text.slice(start, start + EXCERPT_CHARS).toWellFormed()}…`;
 }

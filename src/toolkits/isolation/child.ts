@@ -6,6 +6,9 @@
  */
 export type Job<Input, Output> = (input: Input, ...packages: never[]) => Output | Promise<Output>;
 
+/** Turns the packages into the job's argument before the clock starts, so that a busy machine costs the job no time. */
+export type Preparation<Input> = Job<Input, unknown>;
+
 export interface ChildRequest {
   input: unknown;
   packagePaths: string[];
@@ -17,12 +20,16 @@ export type ChildReply =
   { output: unknown } | { error: string } | { loadError: string } | { passed: 'time' | 'memory' };
 
 /** The program of a child: it reads a `ChildRequest` from its input, and writes a `ChildReply` as one line. */
-export function childSource(job: Job<never, unknown>): string {
+export function childSource(job: Job<never, unknown>, prepare: Preparation<never> | undefined): string {
   // esbuild wraps named functions in calls to `__name`.
-  return `var __name = (value) => value; (${main})(${job}, ${watch});`;
+  return `var __name = (value) => value; (${main})(${job}, ${prepare}, ${watch});`;
 }
 
-async function main(job: Job<unknown, unknown>, watchdog: typeof watch): Promise<void> {
+async function main(
+  job: Job<unknown, unknown>,
+  prepare: Preparation<unknown> | undefined,
+  watchdog: typeof watch,
+): Promise<void> {
   const { Worker } = require('node:worker_threads') as typeof import('node:worker_threads');
   const reply = (value: ChildReply): unknown =>
     process.stdout.write(`${JSON.stringify(value)}\n`, () => process.exit());
@@ -32,6 +39,7 @@ async function main(job: Job<unknown, unknown>, watchdog: typeof watch): Promise
   let packages: never[];
   try {
     packages = packagePaths.map((path) => require(path) as never);
+    if (prepare) packages = [(await prepare(input, ...packages)) as never];
   } catch (error) {
     return void reply({ loadError: String(error) });
   }
@@ -40,7 +48,7 @@ async function main(job: Job<unknown, unknown>, watchdog: typeof watch): Promise
   try {
     reply({ output: await job(input, ...packages) });
   } catch (error) {
-    reply({ error: (error as Error).message });
+    reply({ error: String((error as Error).message).slice(0, 10_000) });
   }
 }
 

@@ -3,9 +3,9 @@ import { availableParallelism } from 'node:os';
 import { ToolException, UsageError } from '../../index';
 import { Slots } from '../slots';
 import { childSource } from './child';
-import type { ChildReply, ChildRequest, Job } from './child';
+import type { ChildReply, ChildRequest, Job, Preparation } from './child';
 
-/** The child keeps its own time, from when its packages are loaded. This covers one that never gets so far. */
+/** The child keeps its own time, from when it is prepared. This covers one that never gets so far. */
 const START_ALLOWANCE_MS = 30_000;
 
 const children = new Slots(Math.min(Math.max(availableParallelism(), 4), 8));
@@ -14,6 +14,7 @@ export interface IsolatedCall<Input> extends ChildRequest {
   /** Starts the error messages: "The query". */
   subject: string;
   input: Input;
+  prepare?: Preparation<Input>;
   signal: AbortSignal | undefined;
 }
 
@@ -22,8 +23,8 @@ export interface IsolatedCall<Input> extends ChildRequest {
  * stopped inside a native call, and a crash or a huge allocation in it takes the application along.
  */
 export async function runIsolated<Input, Output>(job: Job<Input, Output>, call: IsolatedCall<Input>): Promise<Output> {
-  const { subject, signal, ...request } = call;
-  const reply = await children.run(signal, () => ask(childSource(job), request, signal));
+  const { subject, prepare, signal, ...request } = call;
+  const reply = await children.run(signal, () => ask(childSource(job, prepare), request, signal));
   signal?.throwIfAborted();
   if (!reply) throw new ToolException(`${subject} crashed, most likely because it needed too much memory.`);
   if ('output' in reply) return reply.output as Output;

@@ -11,6 +11,8 @@ export interface QueryLimits {
   rowLimit: number;
   /** A longer value may arrive cut, though never to this length or less. */
   maxCellChars: number;
+  /** Rows may be left out after the one that passes this size. */
+  maxOutputChars: number;
 }
 
 /** A database that can only be read. Each query has a connection of its own, so none affects the next. */

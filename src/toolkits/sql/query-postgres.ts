@@ -26,24 +26,20 @@ type TextRow = (string | null)[];
 export async function queryPostgres(client: Client, sql: string, limits: QueryLimits): Promise<Rows> {
   const refused = REFUSED_NAME.exec(sql);
   if (refused) throw new ToolException(`${refused[0]} is not available.`);
-  const isSuperuser = await begin(client, limits);
-  const { fields, rows } = await (isSuperuser ? fetchWithoutPowers : fetchRows)(client, sql, limits);
+  const superuser = await client.query('SELECT 1 FROM pg_catalog.pg_roles WHERE rolname = session_user AND rolsuper');
+  const { fields, rows } = await (superuser.rowCount ? fetchWithoutPowers : fetchRows)(client, sql, limits);
   return {
     columns: fields.map((field) => field.name),
     rows: rows.map((row) => fields.map((field, index) => cellOf(row[index], field.dataTypeID))),
   };
 }
 
-/** Opens the transaction, and tells whether the login is a superuser's. */
-async function begin(client: Client, { timeoutMs }: QueryLimits): Promise<boolean> {
-  // The check of the connection ends the query of a call that was aborted. Servers on Windows do not have it.
-  const results = await client.query(`
-    BEGIN;
+/** The check of the connection ends the query of a call that was aborted. Servers on Windows do not have it. */
+function settings({ timeoutMs }: QueryLimits): string {
+  return `
     SET LOCAL statement_timeout = ${timeoutMs}; SET LOCAL DateStyle = ISO; SET LOCAL cursor_tuple_fraction = 1;
     SELECT set_config(name, '250', true) FROM pg_settings
-      WHERE name = 'client_connection_check_interval' AND version() !~* 'visual|msvc|mingw|windows';
-    SELECT 1 FROM pg_roles WHERE rolname = session_user AND rolsuper`);
-  return (results as unknown as { rows: unknown[] }[]).at(-1)!.rows.length > 0;
+      WHERE name = 'client_connection_check_interval' AND version() !~* 'visual|msvc|mingw|windows'`;
 }
 
 interface Fetched {
@@ -51,12 +47,12 @@ interface Fetched {
   rows: TextRow[];
 }
 
-async function fetchRows(client: Client, sql: string, { rowLimit }: QueryLimits): Promise<Fetched> {
-  await client.query('SET TRANSACTION READ ONLY');
+async function fetchRows(client: Client, sql: string, limits: QueryLimits): Promise<Fetched> {
+  await client.query(`BEGIN READ ONLY; ${settings(limits)}`);
   // The server takes only one statement in the extended protocol.
   const declare = { text: `DECLARE answer NO SCROLL CURSOR FOR\n${sql}`, queryMode: 'extended' };
   await client.query(declare);
-  return client.query<TextRow>({ text: `FETCH ${rowLimit} FROM answer`, rowMode: 'array' });
+  return client.query<TextRow>({ text: `FETCH ${limits.rowLimit} FROM answer`, rowMode: 'array' });
 }
 
 /**
@@ -65,8 +61,9 @@ async function fetchRows(client: Client, sql: string, { rowLimit }: QueryLimits)
  * role that the URL sets or else to pg_read_all_data. That role is subject to row security, which would hide rows
  * in silence, so it is made to fail there.
  */
-async function fetchWithoutPowers(client: Client, sql: string, { rowLimit }: QueryLimits): Promise<Fetched> {
+async function fetchWithoutPowers(client: Client, sql: string, limits: QueryLimits): Promise<Fetched> {
   const setUp = `
+    BEGIN READ WRITE; ${settings(limits)};
     DO $do$ DECLARE reader name := (SELECT rolname FROM pg_roles WHERE rolname = current_user AND NOT rolsuper);
     BEGIN
       PERFORM set_config('search_path', coalesce(string_agg(quote_ident(name), ','), ''), true)
@@ -77,7 +74,7 @@ async function fetchWithoutPowers(client: Client, sql: string, { rowLimit }: Que
         DECLARE answer refcursor := 'answer'; item record;
         BEGIN
           OPEN answer NO SCROLL FOR EXECUTE query;
-          FOR counter IN 1..${rowLimit} LOOP
+          FOR counter IN 1..${limits.rowLimit} LOOP
             FETCH answer INTO item;
             EXIT WHEN NOT FOUND;
             RETURN NEXT item::text;
@@ -87,7 +84,7 @@ async function fetchWithoutPowers(client: Client, sql: string, { rowLimit }: Que
     END $do$;
     SET TRANSACTION READ ONLY`;
   await client.query(setUp).catch((cause) => {
-    if (!['25006', '42704'].includes(cause.code)) throw cause;
+    if (!['0A000', '42704'].includes(cause.code)) throw cause;
     const advice = 'Connect as a role that is not a superuser.';
     throw new UsageError(`SqlToolkit cannot confine a superuser on a replica or before PostgreSQL 14. ${advice}`, {
       cause,
@@ -95,7 +92,7 @@ async function fetchWithoutPowers(client: Client, sql: string, { rowLimit }: Que
   });
   const call: QueryArrayConfig = { text: 'SELECT pg_temp.fetch_rows($1)', values: [sql], rowMode: 'array' };
   const { rows } = await client.query<[string]>(call);
-  return { fields: await describeCursor(client), rows: rows.map(([record]) => fieldsOf(record)) };
+  return { fields: await describeCursor(client), rows: rows.map(([record]) => fieldsOf(record, limits)) };
 }
 
 /** The columns of the cursor. A FETCH would tell them too, but might run a part of the query as the superuser. */
@@ -115,13 +112,20 @@ function describeCursor(client: Client): Promise<Fetched['fields']> {
 }
 
 /** Reads the text form of a record. In `(1,,"a ""b""")` the second field is null. */
-function fieldsOf(record: string): TextRow {
+function fieldsOf(record: string, { maxCellChars }: QueryLimits): TextRow {
   const fields: TextRow = [];
   for (let start = 1, end = 1, isQuoted = false; end < record.length; end++) {
     if (record[end] === '"') isQuoted = !isQuoted;
     if (isQuoted || (record[end] !== ',' && end < record.length - 1)) continue;
     const field = record.slice(start, end);
-    fields.push(field.startsWith('"') ? field.slice(1, -1).replace(/(["\\])\1/g, '$1') : field || null);
+    fields.push(
+      field.startsWith('"')
+        ? field
+            .slice(1, -1)
+            .slice(0, 2 * maxCellChars + 2)
+            .replace(/(["\\])\1/g, '$1')
+        : field || null,
+    );
     start = end + 1;
   }
   return fields;

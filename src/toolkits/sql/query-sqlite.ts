@@ -1,13 +1,11 @@
 /* istanbul ignore file -- a job, sent to a child process as source text */
-import type { Cell, Rows } from './database';
+import type { Cell, QueryLimits, Rows } from './database';
 
-interface SqliteQuery {
+interface SqliteQuery extends Omit<QueryLimits, 'timeoutMs'> {
   uri: string;
   sql: string;
   /** As the model wrote it, which is what the columns are named after. */
   written: string;
-  rowLimit: number;
-  maxCellChars: number;
   readOnly: string;
 }
 
@@ -15,7 +13,7 @@ type Connection = import('libsql').Database;
 
 /** Runs a statement if SQLite compiles it to a query that reads this database and nothing else. */
 export function querySqlite(query: SqliteQuery, Sqlite: new (uri: string) => Connection): Rows {
-  const { uri, sql, written, rowLimit, maxCellChars, readOnly } = query;
+  const { uri, sql, written, rowLimit, maxCellChars, maxOutputChars, readOnly } = query;
   // libsql adds writefile(), readfile() and fsdir() to SQLite, which reach the disk from a plain SELECT.
   // So beyond SQLite's own functions, only these are let through.
   const HARMLESS_FUNCTIONS =
@@ -65,7 +63,8 @@ export function querySqlite(query: SqliteQuery, Sqlite: new (uri: string) => Con
   const decoder = new TextDecoder(all('PRAGMA encoding')[0][0], { ignoreBOM: true });
   function cellOf(type: unknown, value: unknown): Cell {
     if (type === 'text') return decoder.decode((value ?? undefined) as Uint8Array).slice(0, maxCellChars + 1);
-    if (type === 'blob') return `\\x${Buffer.from((value ?? []) as Uint8Array).toString('hex')}`;
+    if (type === 'blob')
+      return `\\x${Buffer.from((value ?? []) as Uint8Array).toString('hex', 0, maxCellChars / 2 + 1)}`;
     if (value === null) return null;
     const isExact = type === 'integer' ? Number.isSafeInteger(Number(value)) : Number.isFinite(value);
     return isExact ? Number(value) : String(value);
@@ -93,8 +92,14 @@ export function querySqlite(query: SqliteQuery, Sqlite: new (uri: string) => Con
   // With a LIMIT on both levels SQLite does not merge them, so each value is computed once.
   const fetching = `WITH toolwright_rows(${names}) AS (${limited}) SELECT ${cells} FROM toolwright_rows LIMIT ${rowLimit}`;
   checkProgram(fetching);
-  const rows = all<unknown[]>(fetching).map((row) =>
-    names.map((_, index) => cellOf(row[2 * index], row[2 * index + 1])),
-  );
+
+  const rows: Cell[][] = [];
+  let size = 0;
+  for (const fetched of all<unknown[]>(fetching)) {
+    if (size > maxOutputChars) break;
+    const row = names.map((_, index) => cellOf(fetched[2 * index], fetched[2 * index + 1]));
+    size += row.reduce((sum: number, cell) => sum + Math.min(String(cell).length, maxCellChars), 0);
+    rows.push(row);
+  }
   return { columns, rows };
 }

@@ -89,8 +89,8 @@ export class SqlToolkit {
   private async read(sql: string, limits: Required<SqlLimits>, signal?: AbortSignal): Promise<QueryResult> {
     // Both databases would stop reading there, and run the first part alone.
     if (sql.includes('\0')) throw new ToolException('SQL cannot hold a NUL character.');
-    const { timeoutMs, maxRows, maxCellChars } = limits;
-    return fit(await this.#database.query(sql, { timeoutMs, rowLimit: maxRows + 1, maxCellChars }, signal), limits);
+    const { maxRows, ...others } = limits;
+    return fit(await this.#database.query(sql, { ...others, rowLimit: maxRows + 1 }, signal), limits);
   }
 }
 

@@ -33,7 +33,7 @@ export interface WebOptions extends WebLimits {
 const MAX_OPEN_CALLS = 16;
 
 /**
- * The tool `fetch_page`, and `web_search` when there is a search service. Fetching needs the packages
+ * The tool `fetch_page`, and `web_search` when there is a search service. Needs the packages
  * `html-to-text` and `ipaddr.js`.
  *
  * @example new WebToolkit({ search: { provider: 'brave', apiKey: process.env.BRAVE_API_KEY } })
