@@ -67,20 +67,25 @@ export async function createWorker<Context extends object, State extends object,
     throw error;
   });
 
+  let isShutDown = false;
+  const shutdown = (): void => {
+    isShutDown = true;
+    if (worker.getState() === 'RUNNING') worker.shutdown();
+  };
   return {
+    shutdown,
     async run(): Promise<void> {
       const stopped = new AbortController();
       const upkeep = keepUp(queue, stopped.signal);
       try {
-        await worker.run();
+        const running = worker.run();
+        if (isShutDown) shutdown();
+        await running;
       } finally {
         stopped.abort();
         await upkeep;
         await close();
       }
-    },
-    shutdown(): void {
-      if (worker.getState() === 'RUNNING') worker.shutdown();
     },
   };
 }

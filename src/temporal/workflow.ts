@@ -32,6 +32,8 @@ export async function toolwrightThread({ takeoverMs, queue }: ThreadWork): Promi
     startToCloseTimeout: '365 days',
     heartbeatTimeout: takeoverMs,
     retry: { initialInterval: 250, maximumInterval: 5000 },
+    // A cancelled step stops when it finds the mark in PostgreSQL, which the next `advance` may have to write.
+    cancellationType: 'TRY_CANCEL',
     // An eager activity would stay on the worker that scheduled it.
     allowEagerDispatch: false,
   });
