@@ -73,7 +73,7 @@ export function settingsOf(options: AgentOptions): AgentSettings {
   const output = outputSchema && schemaOfSource(outputSchema, { where: 'outputSchema' }, report);
   if (mistakes.size > 0) throw new DefinitionError([...mistakes]);
 
-  const model = typeof options.model === 'string' ? modelOf(options.model) : options.model;
+  const model = typeof options.model === 'string' ? initChatModel(options.model) : options.model;
   const registry = new ToolRegistry(tools, { container, contextSchema, store, scope, middleware, handleToolErrors });
   const serverTools = options.serverTools?.length ? frozenCopy(options.serverTools) : undefined;
   model.check?.({ tools: registry.definitions(), serverTools, outputSchema: output?.jsonSchema });
@@ -93,10 +93,4 @@ export function settingsOf(options: AgentOptions): AgentSettings {
     output: output && { jsonSchema: frozenCopy(output.jsonSchema), check: (input, how) => output.check(input, how) },
     budget: typeof contextBudget === 'number' ? { maxTokens: contextBudget } : contextBudget,
   };
-}
-
-function modelOf(spec: string): ChatModel {
-  let model: ChatModel | undefined;
-  const generate: ChatModel['generate'] = async (request) => (model ??= initChatModel(spec)).generate(request);
-  return { ...initChatModel(spec, { apiKey: 'unused' }), generate };
 }

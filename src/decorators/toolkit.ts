@@ -23,6 +23,10 @@ export function Toolkit(options: ToolkitOptions = {}): (toolkit: Class) => void 
   };
 }
 
+export function isDeclaredToolkit(prototype: object): boolean {
+  return Reflect.hasOwnMetadata(TOOLKIT, prototype);
+}
+
 /** The options of the nearest `@Toolkit` along the prototype chain. */
 export function toolkitOptions(prototype: object): ToolkitOptions {
   return Reflect.getMetadata(TOOLKIT, prototype) ?? {};

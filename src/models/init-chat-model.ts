@@ -12,9 +12,17 @@ import { responsesFormat } from './responses/responses-format';
 import { checkServerTools } from './server-tools';
 import { settleReply } from './settle-reply';
 import { strictMode } from './strict/strict-mode';
-import { resolveKey, resolveTarget } from './target';
+import { MissingKeyError, resolveKey, resolveTarget } from './target';
+import type { Target } from './target';
 
 export type { ChatModelOptions, OpenAIClient } from './model-options';
+
+let areKeysDeferred = false;
+
+/** For the command line, which loads a user's agent to show its tools: a missing key then fails the first request. */
+export function deferMissingKeys(): void {
+  areKeysDeferred = true;
+}
 
 /**
  * A model of any provider that speaks OpenAI's protocol.
@@ -26,10 +34,19 @@ export type { ChatModelOptions, OpenAIClient } from './model-options';
 export function initChatModel(spec: string, options: ChatModelOptions = {}): Required<ChatModel> {
   checkOptions(options);
   const target = resolveTarget(spec, { ...options });
+  try {
+    return modelFor(target, resolveKey(target));
+  } catch (error) {
+    if (!areKeysDeferred || !(error instanceof MissingKeyError)) throw error;
+    return { ...modelFor(target, undefined), generate: () => Promise.reject(error) };
+  }
+}
+
+function modelFor(target: Target, apiKey: string | undefined): Required<ChatModel> {
   // The key lives in closures only, so that logging the model or an agent cannot show it.
-  const connection = connect(target, resolveKey(target));
+  const connection = connect(target, apiKey);
   const wire = target.api === 'chat' ? chatFormat(target) : responsesFormat(target);
-  const strict = options.strict ? strictMode(target) : undefined;
+  const strict = target.options.strict ? strictMode(target) : undefined;
   const writeBody = bodyWriter(target, wire, strict);
 
   async function exchange(request: ModelRequest, signal?: AbortSignal): Promise<ModelReply> {

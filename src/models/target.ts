@@ -32,6 +32,8 @@ export function resolveTarget(spec: string, options: ChatModelOptions): Target {
   return { provider, model, preset, api: options.api ?? preset.api ?? 'chat', url, sender, options };
 }
 
+export class MissingKeyError extends UsageError {}
+
 /** The key from the options or the provider's own variable. A client that the user brings has its own. */
 export function resolveKey({ provider, preset, options }: Target): string | undefined {
   const key = options.apiKey?.trim();
@@ -46,7 +48,9 @@ export function resolveKey({ provider, preset, options }: Target): string | unde
   }
   const found = preset.keyVariables.map(readVariable).find(Boolean);
   if (found || preset.keyOptional) return found;
-  throw new UsageError(`No API key for ${provider}. Set ${preset.keyVariables[0]}, or pass apiKey to initChatModel.`);
+  throw new MissingKeyError(
+    `No API key for ${provider}. Set ${preset.keyVariables[0]}, or pass apiKey to initChatModel.`,
+  );
 }
 
 function resolveURL(provider: string, preset: Preset, options: ChatModelOptions): URL {

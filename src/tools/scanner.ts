@@ -91,7 +91,17 @@ function* scanToolkit(
     }
     const signature = scanSignature({ where, declarations, arity: arity ?? 0, reflected }, report);
     const definition = frozenCopy({ name, description: options.description, parameters: signature.schema.jsonSchema });
-    yield [where, { ...signature, toolkit: className, definition, options, method, instance }];
+    yield [
+      where,
+      {
+        ...signature,
+        toolkit: className.replace(/^createTool\(.*/s, 'createTool'),
+        definition,
+        options,
+        method,
+        instance,
+      },
+    ];
   }
   for (const name of only?.filter((picked) => !names.includes(picked)) ?? []) {
     report(`${className}: \`only\` names "${name}", which is not one of its tools. Pick from ${names.join(', ')}.`);

@@ -173,6 +173,10 @@ describe('a run', () => {
     warn.mockRestore();
   });
 
+  test('names a missing key when the agent is created', () => {
+    expect(() => createAgent({ model: 'deepseek:any' })).toThrow('Set DEEPSEEK_API_KEY');
+  });
+
   test('refuses a misspelt option', () => {
     expect(() => createAgent({ model: scriptedModel([]), scopes: () => ['a'], maxSteps: 0 })).toThrow(
       /no option "scopes"[^]*maxSteps must be a whole number above 0/,

@@ -10,7 +10,8 @@ const { run, start } = project({
   'waits.mjs': 'await new Promise(() => {});',
   'imports.js': 'require("left-out");',
   'empty.js': 'exports.answer = 42;',
-  'key.js': 'require("toolwright").initChatModel("deepseek:m");',
+  'key.js':
+    'const t = require("toolwright"); t.registerAgent({ model: t.initChatModel("deepseek:m"), toolkits: [require("./shop").tool("keyless", () => 1)] });',
   'large.js': 'exports.large = require("./shop").tool("large", () => "x".repeat(3e6));',
 });
 
@@ -43,7 +44,6 @@ test.each([
   ['waits.mjs', 'did not finish'],
   ['imports.js', "Cannot find module 'left-out', imported from imports.js."],
   ['empty.js', 'Found no toolkit and no agent in empty.js, which exports answer.'],
-  ['key.js', 'key.js calls initChatModel as it loads'],
 ])('exits with 1 and no stack trace on %s', async (module, message) => {
   const result = await run('list', module);
   expect(result).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(message) });
@@ -61,4 +61,8 @@ test('writes all of a large result before it exits, and lets a reader leave earl
   await once(child.stdout, 'data');
   child.stdout.destroy();
   expect(await closed).toEqual([0, null]);
+});
+
+test('needs no key to list the tools of an agent that would', async () => {
+  expect((await run('list', 'key.js')).stdout).toContain('keyless');
 });

@@ -140,6 +140,13 @@ describe.each(Object.keys(sources))('installed from %s', (source) => {
     expect(await run(project, 'node', ['-e', script])).toMatch('npm install libsql');
   });
 
+  test('init makes a project that installs and passes its test', async () => {
+    const made = `${project}-made`;
+    await run(project, 'npx', ['--no', 'toolwright', 'init', made]);
+    await run(made, 'npm', ['install', '--prefer-offline']);
+    await expect(run(made, 'npm', ['test'])).resolves.toEqual(expect.any(String));
+  });
+
   test('the command loads TypeScript', async () => {
     write('kit.ts', reflected.replace(/^const model[^]*/m, 'export { Courses };'));
     expect(await run(project, 'npx', ['--no', 'toolwright', 'list', 'kit.ts'])).toMatch('book_course');

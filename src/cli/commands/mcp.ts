@@ -1,6 +1,6 @@
 import { finished } from 'node:stream/promises';
 import { serveHttp, serveStdio } from '../../mcp';
-import type { McpServerOptions, McpStdioServer } from '../../mcp';
+import type { McpServerOptions } from '../../mcp';
 import type { CommandLine } from '../command-line';
 import { describeError } from '../describe-error';
 import { loadSubject } from '../load/subject';
@@ -18,18 +18,11 @@ export async function mcp(line: CommandLine): Promise<number> {
     onError: (error) => note(describeError(error, flags)),
   };
   const http = flags.http || flags.port !== undefined ? await serveHttp({ ...options, port: flags.port }) : undefined;
-  const server = http ?? (await serveOnOutput(options));
+  const server = http ?? (await serveStdio({ ...options, output }));
   const stopped = stopSignal();
   note(`Serving ${counted(tools.scanned.length, 'tool')} over ${http ? 'HTTP' : 'standard input and output'}.`);
   if (http) print(http.url);
   await (http ? stopped : Promise.race([stopped, finished(process.stdin, { writable: false })]));
   await closeAll(server, storage);
   return 0;
-}
-
-/** `serveStdio` takes `process.stdout` as it starts, and here that is not the real one. */
-function serveOnOutput(options: McpServerOptions): Promise<McpStdioServer> {
-  const usual = Object.getOwnPropertyDescriptor(process, 'stdout')!;
-  Object.defineProperty(process, 'stdout', { value: output, configurable: true });
-  return serveStdio(options).finally(() => Object.defineProperty(process, 'stdout', usual));
 }

@@ -1,5 +1,6 @@
 import { Container } from 'typedi';
 import { ownDeclarations } from '../../decorators/declarations';
+import { isDeclaredToolkit } from '../../decorators/toolkit';
 import { AgentExecutor, ToolRegistry, UsageError } from '../../index';
 import type { ToolkitEntry } from '../../index';
 import { isPlainObject } from '../../messages/json';
@@ -55,7 +56,7 @@ function prototypeOf(toolkit: unknown): object | null {
 
 function isToolkit(value: unknown): boolean {
   for (let prototype = prototypeOf(value); prototype; prototype = Object.getPrototypeOf(prototype)) {
-    if (ownDeclarations(prototype).size > 0 || Reflect.hasOwnMetadata('toolwright:toolkit', prototype)) return true;
+    if (ownDeclarations(prototype).size > 0 || isDeclaredToolkit(prototype)) return true;
   }
   return false;
 }

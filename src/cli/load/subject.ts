@@ -1,5 +1,6 @@
-import { AgentExecutor, InMemoryStore, scanToolkits, ToolRegistry, UsageError } from '../../index';
+import { AgentExecutor, InMemoryStore, scanToolkits, ToolRegistry } from '../../index';
 import type { AgentOptions } from '../../index';
+import { deferMissingKeys } from '../../models/init-chat-model';
 import { openSqlite } from '../../storage/sqlite';
 import type { Storage } from '../../storage/sqlite';
 import type { CommandLine } from '../command-line';
@@ -20,9 +21,8 @@ export interface Subject {
 /** Loads the module of a command line. Toolkits alone get a store; an agent or a registry keeps one that it has. */
 export async function loadSubject({ command, operands: [module], flags }: CommandLine): Promise<Subject> {
   const project = { entry: findModule(module), tsconfig: flags.tsconfig, asConfigured: command === 'check' };
-  const found = await loadModule(project)
-    .then((exports) => discover(exports, module, flags.export))
-    .catch((error) => Promise.reject(explainMissingKey(error, module)));
+  deferMissingKeys();
+  const found = await discover(await loadModule(project), module, flags.export);
   const storage = flags.db ? await openSqlite(flags.db) : undefined;
 
   if (Array.isArray(found)) {
@@ -44,13 +44,4 @@ export async function loadSubject({ command, operands: [module], flags }: Comman
       return { ...settings, toolkits, store };
     },
   };
-}
-
-function explainMissingKey(error: unknown, module: string): unknown {
-  if (!(error instanceof UsageError && error.message.startsWith('No API key'))) return error;
-  return new UsageError(
-    `${error.message}\n${module} calls initChatModel as it loads, which needs the key at once. To work without one, ` +
-      "give the agent a spec, as in model: 'provider:name', or name a module that only exports the toolkits.",
-    { cause: error },
-  );
 }

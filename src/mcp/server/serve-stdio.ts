@@ -4,6 +4,11 @@ import { serverFor } from './create-server';
 import { serviceOf } from './options';
 import type { McpServerOptions } from './options';
 
+export interface McpStdioOptions<Context extends object> extends McpServerOptions<Context> {
+  /** Where the protocol's messages go. Default: `process.stdout`. */
+  output?: Writable;
+}
+
 export interface McpStdioServer {
   /** Cancels the calls under way, and gives standard output back. */
   close(): Promise<void>;
@@ -15,10 +20,11 @@ export interface McpStdioServer {
  *
  * @example await serveStdio({ toolkits: [Courses], context: { userId: 'me' } });
  */
-export async function serveStdio<Context extends object>(options: McpServerOptions<Context>): Promise<McpStdioServer> {
-  const service = serviceOf(options);
+export async function serveStdio<Context extends object>(options: McpStdioOptions<Context>): Promise<McpStdioServer> {
+  const { output: stdout = process.stdout, ...serverOptions } = options;
+  const service = serviceOf(serverOptions);
   const sdk = serverStdioSdk();
-  const { stdin, stdout, stderr } = process;
+  const { stdin, stderr } = process;
   const { write } = stdout;
   const wire = new Writable({ write: (chunk, _, done) => void write.call(stdout, chunk, undefined, done) });
   // The write that failed tells the transport. Without a listener, the same error would also end the process.
