@@ -8,6 +8,7 @@ import { reviveMember } from '../shape';
 import type { Member } from '../shape';
 import { dateSchemas } from '../structure/rule';
 import type { Property } from './properties';
+import { runOnTypedValue } from './query-transforms';
 
 export interface Slot {
   property: Property;
@@ -53,9 +54,16 @@ function transform({ property, member }: Slot, { json, path: parent, findings }:
   if (findings.has(path) || (!isSent && !property.isExposed)) return revived;
   // Without `@Type(() => Date)`, a transform expects the text, and usually makes the date itself.
   const wantsText = isSent && !property.declared && dateSchemas.has(innermost(member).schema);
-  let value = wantsText ? obj[member.key] : revived;
+  const run = (input: unknown): unknown =>
+    property.transforms.reduce((value, step) => {
+      // Some transforms read `obj[key]` in place of `value`.
+      const source = isSent && input !== given ? { ...obj, [member.key]: input } : obj;
+      return step({ value, key: property.name, obj: source, type: 0, options: {} });
+    }, input);
+  const given = wantsText ? obj[member.key] : revived;
+  let value: unknown;
   try {
-    for (const step of property.transforms) value = step({ value, key: property.name, obj, type: 0, options: {} });
+    value = runOnTypedValue(run, given);
   } catch {
     if (isSent) findings.add(path, () => 'could not be read; send another value', true);
     return undefined;

@@ -1,0 +1,29 @@
+import { Transform } from 'class-transformer';
+import { IsBoolean, IsInt, IsString } from 'class-validator';
+import { scanToolkits } from 'toolwright';
+import { tool } from '../support/script';
+
+const echo = (schema) => scanToolkits([tool('echo', (args) => args, { schema })]).get('echo');
+
+test.each([true, false])(
+  'a transform written for query strings keeps %s, and another kind still applies',
+  async (flag) => {
+    class Query {
+      @IsBoolean() @Transform(({ value }) => value === 'true') word: boolean;
+      @IsBoolean() @Transform(({ obj, key }) => obj[key] === '1') digit: boolean;
+      @IsBoolean() @Transform(({ value }) => value.toLowerCase() === 'true') lowered: boolean;
+      @IsBoolean() @Transform(({ value }) => !value) inverted: boolean;
+    }
+    const sent = { word: flag, digit: flag, lowered: flag, inverted: flag };
+    expect(await echo(Query).invoke(sent)).toEqual({ ...sent, inverted: !flag });
+  },
+);
+
+test('a transform that splits text takes a list, unless that would change its items', async () => {
+  class Query {
+    @IsString({ each: true }) @Transform(({ value }) => value.split(',')) tags: string[];
+    @IsInt({ each: true }) @Transform(({ value }) => value.split(',').map(Number)) ids: number[];
+  }
+  expect(await echo(Query).invoke({ tags: [], ids: [1, 2] })).toEqual({ tags: [], ids: [1, 2] });
+  await expect(echo(Query).invoke({ tags: ['a,b'], ids: [1] })).rejects.toThrow('tags: could not be read');
+});
