@@ -1,5 +1,6 @@
 import { RepeatedFailureError, StateConflictError, StepLimitError } from '../errors';
 import { textOf } from '../messages/content';
+import { untilAborted } from '../runtime/abort';
 import { describeRejections } from '../runtime/state';
 import type { AgentResult, StopReason } from './agent-result';
 import { callModel } from './call-model';
@@ -32,7 +33,7 @@ export async function advance(run: Run): Promise<Next> {
 
     const result = endingOf(conversation, agent);
     if (result?.stopReason === 'answer' && agent.output) {
-      const read = await readStructured(result.output, agent.output);
+      const read = await untilAborted(readStructured(result.output, agent.output), run.environment.signal);
       if ('value' in read) return finish(run, { ...result, structured: read.value });
       await askForCorrection(run, read.problems);
     } else if (result) return finish(run, result);

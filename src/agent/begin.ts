@@ -1,4 +1,4 @@
-import { UsageError } from '../errors';
+import { NotPendingError, UsageError } from '../errors';
 import { excerpt } from '../messages/content';
 import { jsonProblem } from '../messages/json';
 import type { Message } from '../messages/message';
@@ -8,7 +8,6 @@ import { FEEDBACK } from '../tools/feedback';
 import { repairedArguments } from '../tools/tool-registry';
 import { closeOpenRound } from './halt';
 import type { Entry } from './records';
-import { isPending } from './round';
 import type { CallProgress } from './round';
 import type { Run } from './run';
 
@@ -21,7 +20,10 @@ export interface NewTurn {
 
 /** Closes what the last run left open, and appends the input. Gives `false` if the thread has seen its `messageId`. */
 export async function beginTurn(run: Run, { state, ...input }: NewTurn): Promise<boolean> {
-  const entries: Entry[] = [...stateEntries(run, state), { type: 'input', ...input }];
+  const entries: Entry[] = [
+    ...stateEntries(run, { ...openingState(run), ...Object.fromEntries(writesOf(state ?? {})) }),
+    { type: 'input', ...input },
+  ];
   while (run.conversation.openRound) await closeOpenRound(run, { ifPending: FEEDBACK.superseded });
   return run.journal.append(...entries);
 }
@@ -33,26 +35,37 @@ export async function beginResume(
 ): Promise<void> {
   const { conversation, journal, environment } = run;
   if (!conversation.turn) {
-    throw new UsageError(`There is no thread ${quoted(environment.config.threadId)} to resume. Start it with invoke.`);
+    const where =
+      environment.scope.length > 0 ? " in this scope. Pass the requester's context" : '. Start it with invoke';
+    throw new UsageError(`There is no thread ${quoted(environment.config.threadId)} to resume${where}.`);
   }
   const entries = stateEntries(run, state);
   const round = conversation.openRound;
   for (const [id, decision] of Object.entries(decisions)) {
-    const index = round?.calls.findIndex((progress) => progress.call.id === id && isPending(progress)) ?? -1;
+    const index =
+      round?.calls.findIndex(
+        ({ call, proposed, started, result }) => call.id === id && proposed && !started && !result,
+      ) ?? -1;
     if (!round || index < 0) throw notPending(id, run);
-    entries.push({
-      type: 'decision',
-      step: round.step,
-      index,
-      decision: await checked(decision, round.calls[index], run),
-    });
+    const { decision: earlier } = round.calls[index];
+    const taken = await checked(decision, round.calls[index], run);
+    // The same decision may be sent again, after a resume that failed before it got to the call.
+    if (!earlier) entries.push({ type: 'decision', step: round.step, index, decision: taken });
+    else if (JSON.stringify(earlier) !== JSON.stringify(taken)) throw notPending(id, run);
   }
 
   const { stop } = conversation;
   const isDecided = entries.some((entry) => entry.type === 'decision');
-  if (stop === 'failed' || stop === 'cancelled' || (stop && isDecided)) entries.push({ type: 'resume' });
+  const hasWork = isDecided || !!round?.runnable().length;
+  if (stop === 'failed' || stop === 'cancelled' || (stop && hasWork)) entries.push({ type: 'resume' });
   if (entries.length > 0 && !(await journal.append(...entries)) && isDecided)
     throw notPending(Object.keys(decisions)[0], run);
+}
+
+/** A new thread stores its defaults, since one such as a fresh id would come out differently when it is opened again. */
+function openingState({ conversation, journal }: Run): object | undefined {
+  if (!journal.thread || conversation.length > 0) return undefined;
+  return Object.fromEntries(Object.entries(conversation.state).filter(([key, value]) => !jsonProblem(value, key)));
 }
 
 function stateEntries({ journal }: Run, state: object | undefined): Entry[] {
@@ -84,7 +97,7 @@ async function checked(decision: Decision, { call, hosted }: CallProgress, run: 
 function notPending(id: string, { conversation }: Run): UsageError {
   const pending = conversation.openRound?.pending().map((call) => quoted(call.id)) ?? [];
   const others = pending.length > 0 ? `Pending: ${pending.join(', ')}.` : 'No call is pending.';
-  return new UsageError(`The call ${quoted(id)} is not pending, so no decision was taken. ${others}`);
+  return new NotPendingError(`The call ${quoted(id)} is not pending, so no decision was taken. ${others}`);
 }
 
 function quoted(id: string | undefined): string {

@@ -41,7 +41,7 @@ function assemble({ name, description, args }: BuiltInSpec): Omit<ScannedTool, '
   const declared = Object.entries(args).map(([key, options]) => ({
     name: key,
     options,
-    reflected: String,
+    reflected: options.type ? undefined : String,
     where: name,
   }));
   const schema = schemaOfArgs(declared, (mistake) => {
@@ -53,8 +53,6 @@ function assemble({ name, description, args }: BuiltInSpec): Omit<ScannedTool, '
     toolkit: 'built in',
     method: 'run',
     schema,
-    fromContext: [],
-    parameters: [(values) => values],
-    injected: [],
+    parameters: [{ valueOf: (values) => values }],
   };
 }

@@ -6,7 +6,7 @@ import { NO_USAGE } from '../messages/usage';
 import type { Usage } from '../messages/usage';
 import type { ModelDelta, ModelReply, ModelRequest } from '../models/chat-model';
 import { untilAborted } from '../runtime/abort';
-import { withinCallLimit } from '../tools/parallel-calls';
+import { asOneOfTooMany, MAX_CALLS } from '../tools/parallel-calls';
 import { fitBudget } from './context-budget';
 import { generate } from './generate';
 import type { Run } from './run';
@@ -72,7 +72,10 @@ function checkedMessage(reply: ModelReply, { agent, conversation }: Run): Assist
   const { toolCalls, approvalRequests, ...rest } = reply.message;
   const message: AssistantMessage = { ...rest, role: 'assistant', content: rest.content ?? '' };
   if (toolCalls?.length) {
-    let calls = withinCallLimit(toolCalls).map(toToolCall);
+    // One refused call stands for a flood of them, which would make every later request too large.
+    const isFlood = toolCalls.length > MAX_CALLS;
+    if (isFlood) delete message.provider;
+    let calls = (isFlood ? [asOneOfTooMany(toolCalls[0])] : toolCalls).map(toToolCall);
     if (reply.finish === 'length') calls = calls.map(asTruncated);
     if (reply.finish === 'refusal') calls = calls.map((call) => ({ ...call, problem: call.problem ?? FILTERED }));
     message.toolCalls = withUniqueIds(calls, conversation.callIds);

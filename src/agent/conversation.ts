@@ -36,7 +36,6 @@ export class Conversation {
   /** Frozen messages, without the results of an open round. */
   readonly messages: Message[] = [];
   readonly callIds = new Set<string>();
-  state: StateValues;
   turn?: Turn;
   /** The model's latest reply, until it is followed by a user message or a correction. */
   round?: Round;
@@ -49,10 +48,15 @@ export class Conversation {
   /** A reply that was asked for before this many records is out of date. */
   private askedSince = 0;
   private planned?: { round: Round; applied: AppliedUpdates };
+  private values: StateValues;
   private snapshot?: ReadonlyState;
 
   constructor(private readonly fields: StateFields) {
-    this.state = initialState(fields);
+    this.values = initialState(fields);
+  }
+
+  get state(): StateValues {
+    return Object.isFrozen(this.values) ? this.values : (this.values = withValues({}, this.values));
   }
 
   get openRound(): Round | undefined {
@@ -87,7 +91,7 @@ export class Conversation {
         this.applyInput(entry);
         break;
       case 'state':
-        this.state = withValues(this.state, entry.values);
+        this.values = withValues(this.values, entry.values);
         this.snapshot = undefined;
         break;
       case 'reply':
@@ -115,6 +119,9 @@ export class Conversation {
       case 'compaction':
         this.compaction = entry;
         this.turn!.usage = addUsage(this.turn!.usage, entry.usage);
+        break;
+      case 'stop':
+        if (entry.reason === 'approval' && this.round) this.round.hasPaused = true;
         break;
       case 'resume':
         this.applyResume(this.turn!);
@@ -166,14 +173,14 @@ export class Conversation {
   }
 
   private applyRound(round: Round, rejected: RejectedWrite[]): void {
-    if (this.planned?.round === round) this.state = this.planned.applied.state;
+    if (this.planned?.round === round) this.values = this.planned.applied.state;
     else {
       const refused = new Set(rejected.map(({ key }) => key));
       const accepted = round.calls.map(({ result }) =>
         Object.fromEntries(Object.entries(result?.update ?? {}).filter(([key]) => !refused.has(key))),
       );
       // The record says what was accepted, even if the agent that reads it now declares no reducer for a key.
-      for (const update of accepted) this.state = applyUpdates(this.fields, this.state, [update]).state;
+      for (const update of accepted) this.values = applyUpdates(this.fields, this.values, [update]).state;
     }
     this.planned = undefined;
     this.close(round, rejected);

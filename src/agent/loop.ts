@@ -1,7 +1,7 @@
 import { runAll } from '../tools/parallel-calls';
 import { advance } from './advance';
 import type { AgentResult } from './agent-result';
-import { halt } from './halt';
+import { haltKeepingApprovals } from './halt';
 import type { Run } from './run';
 import { runCall } from './run-call';
 
@@ -16,7 +16,8 @@ export async function drive(run: Run): Promise<AgentResult> {
   } catch (error) {
     const { signal } = run.environment;
     // When the thread cannot be written, it is left as a crash would leave it, for `resume` to finish.
-    if (!run.journal.hasFailed) await halt(run, signal?.aborted ? 'cancelled' : 'failed').catch(() => {});
+    if (!run.journal.hasFailed)
+      await haltKeepingApprovals(run, signal?.aborted ? 'cancelled' : 'failed').catch(() => {});
     throw signal?.aborted ? signal.reason : error;
   }
 }

@@ -5,6 +5,7 @@ import type { Decision, PendingCall } from '../runtime/approval';
 import { frozenCopy } from '../runtime/frozen-copy';
 import { rejectionNote } from '../runtime/state';
 import type { RejectedWrite } from '../runtime/state';
+import { withEditNote } from '../tools/feedback';
 import type { EntryOf } from './records';
 
 /** How far one call has come. */
@@ -28,6 +29,8 @@ export class Round {
   unanswered: number;
   /** Its results are in the conversation, and its updates are in the state. */
   closed: boolean;
+  /** The application has been told of its pending calls. */
+  hasPaused = false;
 
   constructor({ step, message, finish }: EntryOf<'reply'>) {
     this.step = step;
@@ -59,7 +62,12 @@ export class Round {
 
   /** The results so far, in call order. */
   results(rejected: readonly RejectedWrite[] = []): Message[] {
-    const messages = this.calls.map(({ hosted, result }) => (hosted ? undefined : result?.message));
+    const messages = this.calls.map(({ hosted, result, decision }) => {
+      if (hosted || !result) return undefined;
+      return decision?.approve && decision.args
+        ? frozenResult(withEditNote(result.message, decision.args))
+        : result.message;
+    });
     for (const write of rejected) {
       const message = messages[write.index];
       if (message)

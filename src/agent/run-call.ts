@@ -1,6 +1,7 @@
-import { StateConflictError, ToolwrightError } from '../errors';
+import { StateConflictError, ToolwrightError, UsageError } from '../errors';
 import { untilAborted } from '../runtime/abort';
 import { toDecision } from '../runtime/approval';
+import type { Decision, PendingCall } from '../runtime/approval';
 import type { CallOutcome } from '../tools/call-site';
 import { errorResult, FEEDBACK, unknownResult } from '../tools/feedback';
 import { executeCall } from '../tools/pipeline';
@@ -32,6 +33,10 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
     throw error;
   }
   if (outcome.pending) return void (await journal.append({ type: 'approval', ...place, args: outcome.pending.args }));
+
+  // A context that lacks a value must not use up a person's approval. The caller can resume with a better one.
+  const isApproved = progress.decision?.approve && conversation.round?.hasPaused;
+  if (isApproved && !progress.started && outcome.failure?.error instanceof UsageError) throw outcome.failure.error;
 
   const { message, update, direct, failure, unstorable } = journal.thread ? storable(outcome) : (outcome as Storable);
   const entry: EntryOf<'result'> = { type: 'result', step: place.step, index: place.index, message };
@@ -67,11 +72,23 @@ function execute(run: Run, place: CallPlace, progress: CallProgress): Promise<Ca
     unknownCalls: conversation.turn!.unknownCalls,
     // A call that has started was approved, if it needed to be.
     decision: progress.decision ?? (started ? { approve: true } : undefined),
+    approvedArgs: progress.proposed,
+    onDecision: environment.approve && ((pending, decision) => recordDecision(run, place, { ...pending, decision })),
     canPause: journal.thread !== undefined,
     beforeMethod: journal.thread
       ? recordStart
       : () => void (progress.started || journal.append({ type: 'start', step, index })),
   });
+}
+
+/** So that recovery runs what was approved, and not what the model asked for. */
+async function recordDecision(
+  { journal }: Run,
+  place: CallPlace,
+  { args, decision }: PendingCall & { decision: Decision },
+): Promise<void> {
+  const stored: Decision = JSON.parse(JSON.stringify(decision));
+  await journal.append({ type: 'approval', ...place, args }, { type: 'decision', ...place, decision: stored });
 }
 
 /** A call that the provider runs needs only a decision. Its result is never shown: it stands for that decision. */

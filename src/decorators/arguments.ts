@@ -13,14 +13,19 @@ export function Arg(name: string, options: ValueOptions = {}): ParameterDecorato
 export interface ArgsOptions {
   /** Keys of the schema that the model never sees. They are filled from the run's context. */
   fromContext?: readonly string[];
+  /** The context may lack those of them that the schema does not require. Default: `false`. */
+  optional?: boolean;
 }
 
 /**
  * All the arguments as one object: a class-validator DTO, a JSON Schema, or a Standard JSON Schema such as zod's.
- * Without a schema, the parameter's type is the DTO.
+ * Without a schema, the parameter's type is the DTO, and the options may come first.
  *
  * @example \@Args() booking: BookingDto
  */
-export function Args(schema?: SchemaSource, options: ArgsOptions = {}): ParameterDecorator {
-  return declareParameter({ kind: 'args', source: schema, fromContext: options.fromContext ?? [] });
+export function Args(schema?: SchemaSource | ArgsOptions, options: ArgsOptions = {}): ParameterDecorator {
+  // No schema has this key, and reading the options as one would switch validation off.
+  if (schema && Object.hasOwn(schema, 'fromContext'))
+    return declareParameter({ kind: 'args', options: schema as ArgsOptions });
+  return declareParameter({ kind: 'args', source: schema as SchemaSource | undefined, options });
 }

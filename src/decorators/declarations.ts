@@ -1,12 +1,13 @@
 import 'reflect-metadata';
 import type { ToolRuntime } from '../runtime/tool-runtime';
+import type { ArgsOptions } from './arguments';
 import type { ToolOptions } from './tool-options';
 import type { SchemaSource, ValueOptions } from './value-options';
 
 export type ParameterDeclaration =
   | { kind: 'arg'; name: string; options: ValueOptions }
-  | { kind: 'args'; source?: SchemaSource; fromContext: readonly string[] }
-  | { kind: 'injected'; inject: (runtime: ToolRuntime) => unknown };
+  | { kind: 'args'; source?: SchemaSource; options: ArgsOptions }
+  | { kind: 'injected'; inject: (runtime: ToolRuntime, where: string) => unknown; isAwaited: boolean };
 
 /** What the decorators said about one method, on one class. */
 export interface MethodDeclaration {

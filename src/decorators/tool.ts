@@ -14,6 +14,7 @@ type Fields = Record<string, unknown>;
 export function Tool<Args = Fields, Context = Fields, State = Fields, Result = unknown, Self = unknown>(
   options: ToolOptions<Args, Context, State, Result, Self>,
 ): MethodDecorator {
+  if (arguments.length > 1) throw new DefinitionError(["@Tool must be called. Write @Tool({ description: '…' })."]);
   return (owner, method) => {
     if (typeof method === 'object') {
       throw new DefinitionError([

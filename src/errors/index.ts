@@ -1,6 +1,6 @@
 export { ModelError } from './model-error';
 export { OutputError, RepeatedFailureError, StateConflictError, StepLimitError } from './run-errors';
-export { DefinitionError, UsageError } from './setup-errors';
+export { DefinitionError, NotPendingError, UsageError } from './setup-errors';
 export { LeaseLostError, StorageError } from './storage-errors';
 export { ToolCallError, ToolException, ToolInputError, UnknownOutcomeException } from './tool-errors';
 export type { Problem } from './tool-errors';

@@ -18,3 +18,8 @@ export class DefinitionError extends ToolwrightError {
 export class UsageError extends ToolwrightError {
   override name = 'UsageError';
 }
+
+/** A decision came for a call that does not wait for one. Most often it has been decided already. */
+export class NotPendingError extends UsageError {
+  override name = 'NotPendingError';
+}

@@ -9,9 +9,13 @@ import type { ToolMessage } from '../messages/message';
 export class Command<State = Record<string, unknown>> {
   readonly update: Partial<State> & { messages?: readonly CommandMessage[] };
 
-  constructor(options: { update: NoInfer<Partial<State>> & { messages?: readonly CommandMessage[] } }) {
-    this.update = options.update;
+  constructor(options: { update: NoInfer<Update<State>> }) {
+    this.update = options.update as Command<State>['update'];
   }
 }
+
+/** Without a type argument, any object will do. */
+type Update<State> =
+  Record<string, unknown> extends State ? object : Partial<State> & { messages?: readonly CommandMessage[] };
 
 type CommandMessage = Pick<ToolMessage, 'role' | 'content'> & Partial<ToolMessage>;

@@ -24,7 +24,8 @@ export function frozenCopy<Value>(value: Value, copies?: Map<object, unknown>): 
 
 /** A context that tools can read but not change. The caller's own object is left as it is. */
 export function readOnlyContext(context: object): Readonly<Record<string, unknown>> {
-  if (isPlainObject(context) || Object.isFrozen(context)) return frozenCopy(context as Record<string, unknown>);
+  if (isPlainObject(context)) return frozenCopy({ ...context });
+  if (Object.isFrozen(context)) return context as Record<string, unknown>;
   const copies = new Map<object, unknown>();
   const refuse = (): never => {
     throw new TypeError('The context is read-only. To keep a value, return a Command that updates the state.');
@@ -33,7 +34,8 @@ export function readOnlyContext(context: object): Readonly<Record<string, unknow
   return new Proxy(context as Record<string, unknown>, {
     get(target, key): unknown {
       const value: unknown = Reflect.get(target, key);
-      return typeof value === 'function' && key !== 'constructor' ? value.bind(target) : frozenCopy(value, copies);
+      const isMethod = typeof value === 'function' && key !== 'constructor' && !Object.hasOwn(target, key);
+      return isMethod ? value.bind(target) : frozenCopy(value, copies);
     },
     set: refuse,
     defineProperty: refuse,

@@ -9,7 +9,7 @@ export interface StateField<Value = unknown> {
 }
 
 /** Declares defaults and reducers. A key that is not declared is simply stored. */
-export type StateFields<State = Record<string, unknown>> = { [Key in keyof State]: StateField<State[Key]> };
+export type StateFields<State = Record<string, unknown>> = { [Key in keyof State]?: StateField<State[Key]> };
 
 export type StateValues = Readonly<Record<string, unknown>>;
 
@@ -22,6 +22,7 @@ export interface RejectedWrite {
 }
 
 export interface AppliedUpdates {
+  /** Not frozen yet: a thread that is being opened applies many rounds before anything reads it. */
   state: StateValues;
   /** The keys that took a write. */
   written: string[];
@@ -36,7 +37,7 @@ export function lastWriteWins<Value>(_old: Value, update: Value): Value {
 }
 
 export function initialState(fields: StateFields): StateValues {
-  const defaults = Object.entries(fields).flatMap(([key, field]) => (field.default ? [[key, field.default()]] : []));
+  const defaults = Object.entries(fields).flatMap(([key, field]) => (field?.default ? [[key, field.default()]] : []));
   return withValues({}, Object.fromEntries(defaults));
 }
 
@@ -68,7 +69,7 @@ export function applyUpdates(
   const next = { ...state };
   const applied: AppliedUpdates = { state: next, written: [], rejected: [] };
   for (const [key, list] of writes) {
-    const reducer = Object.hasOwn(fields, key) ? fields[key].reducer : undefined;
+    const reducer = Object.hasOwn(fields, key) ? fields[key]?.reducer : undefined;
     if (!reducer && list.length > 1) {
       applied.rejected.push(...list.map(({ index }) => ({ index, key, reason: 'conflict' as const })));
       continue;
@@ -79,14 +80,13 @@ export function applyUpdates(
       const old = Object.hasOwn(state, key) ? state[key] : undefined;
       const first = old === undefined ? list[0].value : reduce(old, list[0].value);
       const value = list.slice(1).reduce((soFar, write) => reduce(soFar, write.value), first);
-      setOwn(next, key, frozenCopy(value, new Map()));
+      setOwn(next, key, value);
       applied.written.push(key);
     } catch (error) {
       applied.cause ??= error;
       applied.rejected.push(...list.map(({ index }) => ({ index, key, reason: 'reducer' as const })));
     }
   }
-  Object.freeze(next);
   return applied;
 }
 

@@ -72,7 +72,10 @@ export class Shapes {
     if (options.type !== undefined) {
       const { type } = options;
       if (typeof type !== 'function' || builtInShape(type) || /^class\b/.test(String(type))) {
-        return this.complain(where, 'type must be a function that returns the type. Write type: () => String.');
+        return this.complain(
+          where,
+          `type must be a function that returns the type. Write type: () => ${(typeof type === 'function' && type.name) || 'String'}.`,
+        );
       }
       const before = this.mistakes.size;
       const given = this.call(type, where);

@@ -12,6 +12,8 @@ import { standardBlueprint } from './standard-schema';
 import type { Standard } from './standard-schema';
 import { resolvePointer } from './structure/rule';
 
+const ROOT_KEYWORD = /^(type|properties|required|(additional|pattern)Properties|(all|any|one)Of|items|enum|\$\w+)$/;
+
 /**
  * The schema of `@Args` or of an agent's `outputSchema`. Without a source, the DTO is the `reflected` type.
  * The `hidden` keys are not shown to the model, and their values come with each check.
@@ -52,10 +54,16 @@ function blueprintOf(source: unknown, where: string, report: Report): Blueprint 
     const notJson = jsonProblem(source, 'schema');
     if (notJson) return refuse(`${notJson}. Write the JSON Schema as plain JSON.`);
     const schema: JsonSchema = JSON.parse(JSON.stringify(source));
+    if (Object.keys(schema).length > 0 && !Object.keys(schema).some((key) => ROOT_KEYWORD.test(key))) {
+      return refuse(
+        "the object is no JSON Schema, and would accept anything. Write { type: 'object', properties: { … } }.",
+      );
+    }
     const mistakes = lintJsonSchema(schema);
     for (const mistake of mistakes) refuse(`in the JSON Schema, ${mistake}. Correct it.`);
     return mistakes.length > 0 ? undefined : asObjectSchema(jsonBlueprint(schema, where));
   }
+  if (typeof source === 'string') return refuse(`@Args takes all the arguments. For one, write @Arg('${source}').`);
   const shapes = new Shapes(report);
   const dto = isThunk(source) ? shapes.call(source, where) : source;
   if (isUserClass(dto)) return shapes.dtoBlueprint(dto, where);

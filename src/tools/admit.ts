@@ -1,8 +1,10 @@
+import type { ToolCall } from '../messages/message';
 import { toDecision } from '../runtime/approval';
 import type { Decision, PendingCall } from '../runtime/approval';
 import { isPromise } from '../runtime/events';
 import { CallRuntime } from './call-runtime';
 import type { CallLife } from './call-runtime';
+import { interrupt } from './call-site';
 import type { CallOutcome, CallSite } from './call-site';
 import { checkArguments, isAmong } from './checks';
 import { outcomeOfBadCall } from './error-policy';
@@ -15,7 +17,8 @@ import type { AdmittedCall } from './run-method';
  * Gives the call ready to run, the outcome that it gets instead, or a decision that denies or edits it.
  */
 export async function admit(site: CallSite, life: CallLife): Promise<AdmittedCall | CallOutcome | Decision> {
-  const { call, environment } = site;
+  const { environment, approvedArgs } = site;
+  const call: ToolCall = approvedArgs ? { id: site.call.id, name: site.call.name, args: approvedArgs } : site.call;
   const { context, signal, approve } = environment;
   const runtime = new CallRuntime(environment, life, site);
   signal?.throwIfAborted();
@@ -52,7 +55,8 @@ export async function admit(site: CallSite, life: CallLife): Promise<AdmittedCal
     if (!approve)
       return site.canPause ? { ...refusal(call, FEEDBACK.waiting), pending } : refusal(call, FEEDBACK.cannotPause);
     const decision = toDecision(await life.within(approve(pending), Infinity));
+    await site.onDecision?.(pending, decision).catch(interrupt);
     if (!decision.approve || decision.args) return decision;
   }
-  return { site, tool, instance, args, runtime, life };
+  return { site, call, tool, instance, args, runtime, life };
 }

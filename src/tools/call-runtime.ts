@@ -91,6 +91,14 @@ export class CallRuntime implements ToolRuntime {
     this.idempotencyKey = site?.idempotencyKey ?? '';
     this.#environment = environment;
     this.#life = life;
+    // As properties of its own, they survive `{ ...runtime }`.
+    for (const [name, getter] of GETTERS) Object.defineProperty(this, name, getter);
+  }
+
+  get streamWriter(): (data: unknown) => void {
+    return (data) => {
+      if (!this.#life.ended) this.#environment.emit({ type: 'progress', toolCallId: this.toolCallId, data });
+    };
   }
 
   get state(): ReadonlyState {
@@ -100,10 +108,8 @@ export class CallRuntime implements ToolRuntime {
   get signal(): AbortSignal {
     return this.#life.signal;
   }
-
-  get streamWriter(): (data: unknown) => void {
-    return (data) => {
-      if (!this.#life.ended) this.#environment.emit({ type: 'progress', toolCallId: this.toolCallId, data });
-    };
-  }
 }
+
+const GETTERS = ['streamWriter', 'state', 'signal'].map(
+  (name) => [name, { ...Object.getOwnPropertyDescriptor(CallRuntime.prototype, name), enumerable: true }] as const,
+);

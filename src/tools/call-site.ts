@@ -20,6 +20,10 @@ export interface CallSite {
   /** The calls since the last user message whose outcome is unknown. */
   unknownCalls: readonly ToolCall[];
   decision?: Decision;
+  /** The arguments that a person saw and approved. They run, whatever middleware would make of the call now. */
+  approvedArgs?: Record<string, unknown>;
+  /** Hears what the caller's `approve` said, before the method starts. If it fails, the call gets no result. */
+  onDecision?(call: PendingCall, decision: Decision): Promise<unknown>;
   /** The route can wait for a decision. */
   canPause?: boolean;
   /** Runs right before each attempt. If it fails, the method does not start and the call gets no result. */
@@ -34,13 +38,19 @@ export interface CallOutcome {
   returned?: { value: unknown };
   update?: StateValues;
   direct?: boolean;
+  /** The arguments that a person put in place of the model's. The model must be told. */
+  edit?: Record<string, unknown>;
   /** An error that no policy handled. The route throws it once the round is over. */
   failure?: { error: unknown };
 }
 
-/** Carries a failure of `beforeMethod` past the error policies, which are for the tool's own errors. */
+/** Carries a failure of `onDecision` or `beforeMethod` past the error policies, which are for the tool's own errors. */
 export class Interrupted extends Error {
   constructor(override readonly cause: unknown) {
     super('The call was interrupted before its method started.');
   }
+}
+
+export function interrupt(error: unknown): never {
+  throw new Interrupted(error);
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { UsageError } from '../errors';
 import type { ToolCall } from '../messages/message';
 import type { ToolRuntime } from '../runtime/tool-runtime';
 import type { Checked } from '../schema';
@@ -15,7 +16,14 @@ export function checkArguments(
   context: ToolRuntime['context'],
 ): Checked<Args> | Promise<Checked<Args>> {
   const { fromContext } = tool;
-  const hidden = fromContext.length > 0 ? Object.fromEntries(fromContext.map((key) => [key, context[key]])) : undefined;
+  const missing = fromContext?.optional === false && fromContext.keys.find((key) => context[key] === undefined);
+  if (missing) {
+    throw new UsageError(
+      `${tool.definition.name} needs "${missing}" from the context, which lacks it. ` +
+        `Pass { context: { ${missing} } }, or add optional: true beside fromContext.`,
+    );
+  }
+  const hidden = fromContext && Object.fromEntries(fromContext.keys.map((key) => [key, context[key]]));
   return tool.schema.check(call.args, { hidden, respelled: call.respelled }) as Checked<Args> | Promise<Checked<Args>>;
 }
 

@@ -49,7 +49,14 @@ export function checkInjection(service: Class, container: ServiceContainer, repo
         ? Object.prototype.isPrototypeOf.call(object, Object.create(type.prototype))
         : object === owner,
     );
-    types.filter((_, index) => !handlers.some((handler) => handler.index === index)).forEach(visit);
+    types.forEach((needed, index) => {
+      if (handlers.some((handler) => handler.index === index)) return;
+      if (needed !== Function) return visit(needed);
+      report(
+        `${type.name}, constructor parameter ${index + 1}: its class is not known at run time. ` +
+          'Import it without `type`, or name it with @Inject.',
+      );
+    });
     for (const handler of handlers) {
       try {
         handler.value(probe);

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { ErrorPolicy } from '../decorators/tool-options';
 import type { Class } from '../decorators/value-options';
 import { UsageError } from '../errors';
+import { untilAborted } from '../runtime/abort';
 import type { Approve } from '../runtime/approval';
 import { notify } from '../runtime/events';
 import type { AgentEvent, Callback } from '../runtime/events';
@@ -36,7 +37,10 @@ export interface CallOptions<Context = object, State = Record<string, unknown>> 
   /** Who is asking, and anything else that tools need. It is never sent to the model. */
   context?: Context;
   /** Values for the state. They replace what it holds, without going through reducers. */
-  state?: Partial<State> & Record<string, unknown>;
+  state?:
+    | Partial<State>
+    | (Partial<State> & Record<string, unknown>)
+    | (Record<string, unknown> extends State ? object : never);
   /** Takes the place of the configured store. `scope` applies to it too. */
   store?: Store;
   signal?: AbortSignal;
@@ -83,7 +87,9 @@ export async function createEnvironment(settings: RegistrySettings, options: Cal
   signal?.throwIfAborted();
   const given = options.context ?? EMPTY;
   if (typeof given !== 'object') throw new UsageError('The context must be an object, such as { userId }.');
-  const context = readOnlyContext(settings.contextSchema ? await checkContext(settings.contextSchema, given) : given);
+  const context = readOnlyContext(
+    settings.contextSchema ? await untilAborted(checkContext(settings.contextSchema, given), signal) : given,
+  );
   const scope = scopeOf(settings.scope, context);
   const store = options.store ?? settings.store;
   return {

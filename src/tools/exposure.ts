@@ -1,4 +1,4 @@
-import type { MetadataStorage } from 'class-transformer/types/MetadataStorage';
+import { transformerStorage } from '../decorators/field';
 import type { Class } from '../decorators/value-options';
 
 type Fields = Record<string, unknown>;
@@ -26,7 +26,7 @@ export function exposureOf(type: Class): Exposure | undefined {
 }
 
 function readExposure(type: Class): Exposure {
-  const storage: MetadataStorage = require('class-transformer/cjs/storage').defaultMetadataStorage;
+  const storage = transformerStorage();
   const exposed = storage.getExposedProperties(type, TO_PLAIN);
   const excluded = new Set(storage.getExcludedProperties(type, TO_PLAIN));
   const optionsOf = (key: string): { name?: string; groups?: string[] } =>

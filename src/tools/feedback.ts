@@ -1,6 +1,6 @@
 import { ToolInputError } from '../errors';
 import type { Problem } from '../errors';
-import { excerpt } from '../messages/content';
+import { excerpt, withNote } from '../messages/content';
 import type { ToolCall, ToolMessage } from '../messages/message';
 import { describeProblems } from '../schema';
 import type { CallOutcome } from './call-site';
@@ -17,6 +17,7 @@ export const FEEDBACK = {
   repeatsUnknown:
     'The call was not run: the outcome of an identical, earlier call is unknown, and it must not happen twice. ' +
     'Check its effect with another tool, or ask the user.',
+  withheld: 'The call ran, but its result is not available.',
   interrupted: `The call was interrupted. ${MAY_HAVE_RUN}`,
   notRun: 'The call was not run: the run stopped first.',
   superseded: 'The call was denied and not run: the user sent a new message instead of approving it.',
@@ -24,9 +25,6 @@ export const FEEDBACK = {
   timedOut: (limitMs: number): string => `The call timed out after ${limitMs} ms. ${MAY_HAVE_RUN}`,
   timedOutWaiting: (limitMs: number): string => `The call was not run: it timed out after waiting for ${limitMs} ms.`,
   denied: (reason?: string): string => `The call was denied and not run.${reason ? ` Reason: ${reason}` : ''}`,
-  edited: (args: unknown): string =>
-    'A person edited the arguments before approving the call. Do not retry the original ones. ' +
-    `The arguments used: ${excerpt(JSON.stringify(args), 4000)}`,
 };
 
 export function errorResult(call: ToolCall, content: string): ToolMessage {
@@ -39,6 +37,14 @@ export function refusal(call: ToolCall, content: string): CallOutcome {
 
 export function unknownResult(call: ToolCall, content: string): ToolMessage {
   return { ...errorResult(call, content), outcome: 'unknown' };
+}
+
+export function withEditNote(message: ToolMessage, edit: object | undefined): ToolMessage {
+  if (!edit) return message;
+  const note =
+    'A person edited the arguments before approving the call. Do not retry the original ones. ' +
+    `The arguments used: ${excerpt(JSON.stringify(edit), 4000)}`;
+  return { ...message, content: withNote(message.content, note) };
 }
 
 export function unknownTool(name: string, offered: string[]): ToolInputError {

@@ -31,10 +31,8 @@ export function runAll<Item>(
   });
 }
 
-export function withinCallLimit(calls: ToolCall[]): ToolCall[] {
-  if (calls.length <= MAX_CALLS) return calls;
-  const problem = `A reply may hold at most ${MAX_CALLS} calls.`;
-  return calls.map((call) => ({ ...call, args: {}, problem }));
+export function asOneOfTooMany(call: ToolCall): ToolCall {
+  return { ...call, args: {}, problem: `A reply may hold at most ${MAX_CALLS} calls, so none of its calls was run.` };
 }
 
 /** The calls since the last user message whose outcome is unknown. */

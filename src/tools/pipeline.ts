@@ -1,4 +1,3 @@
-import { withNote } from '../messages/content';
 import { toToolCall } from '../messages/tool-call';
 import { untilAborted } from '../runtime/abort';
 import { admit } from './admit';
@@ -9,7 +8,7 @@ import { outcomeOfError } from './error-policy';
 import { FEEDBACK, refusal, unknownResult } from './feedback';
 import { outcomeOfValue } from './result';
 import { runMethod } from './run-method';
-import { throughMiddleware } from './tool-middleware';
+import { WrappedCall } from './tool-middleware';
 
 /**
  * Takes one call through the pipeline that every route shares. Whatever the tool does, the call gets an outcome:
@@ -17,20 +16,28 @@ import { throughMiddleware } from './tool-middleware';
  */
 export function executeCall(site: CallSite): Promise<CallOutcome> {
   const isWrapped = site.environment.middleware.some((layer) => layer.wrapToolCall);
-  return isWrapped ? throughMiddleware(site, settle) : settle(site);
+  return asDecided(site, isWrapped ? (decided) => new WrappedCall(decided, settle).run() : settle);
+}
+
+/** A person's edit takes the place of the model's arguments. */
+function asDecided(site: CallSite, next: (site: CallSite) => Promise<CallOutcome>): Promise<CallOutcome> {
+  const { call, decision } = site;
+  if (!decision?.approve || !decision.args) return next(site);
+  const edited = toToolCall({ id: call.id, name: call.name, args: decision.args });
+  const decided = { ...site, call: edited, decision: { approve: true as const }, approvedArgs: undefined };
+  return next(decided).then((outcome) => ({ ...outcome, edit: edited.args }));
 }
 
 /** checks → method → result, or the error policy */
 async function settle(site: CallSite): Promise<CallOutcome> {
   const { call, environment, decision } = site;
   if (decision?.approve === false) return refusal(call, FEEDBACK.denied(decision.reason));
-  if (decision?.args) return settleEdited(site, decision.args);
 
   const life = new CallLife(environment.signal);
   try {
     const admitted = await admit(site, life);
     if ('message' in admitted) return admitted;
-    if ('approve' in admitted) return settle({ ...site, decision: admitted });
+    if ('approve' in admitted) return asDecided({ ...site, decision: admitted }, settle);
     return outcomeOfValue(await runMethod(admitted), admitted);
   } catch (error) {
     if (error instanceof Interrupted) throw error.cause;
@@ -43,11 +50,4 @@ async function settle(site: CallSite): Promise<CallOutcome> {
   } finally {
     life.end();
   }
-}
-
-async function settleEdited(site: CallSite, args: unknown): Promise<CallOutcome> {
-  const call = toToolCall({ id: site.call.id, name: site.call.name, args });
-  const outcome = await settle({ ...site, call, decision: { approve: true } });
-  const content = withNote(outcome.message.content, FEEDBACK.edited(call.args));
-  return { ...outcome, message: { ...outcome.message, content } };
 }

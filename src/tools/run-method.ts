@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { types } from 'node:util';
 import { ToolException, UsageError } from '../errors';
+import type { ToolCall } from '../messages/message';
 import { isPromise } from '../runtime/events';
 import type { ToolRuntime } from '../runtime/tool-runtime';
 import { TimedOut } from './call-runtime';
 import type { CallLife } from './call-runtime';
-import { Interrupted } from './call-site';
+import { interrupt } from './call-site';
 import type { CallSite } from './call-site';
+import { checkArguments } from './checks';
 import { enterLock } from './locks';
 import type { LockTicket } from './locks';
 import type { ScannedTool } from './scanned-tool';
@@ -14,6 +15,8 @@ import type { ScannedTool } from './scanned-tool';
 /** A call that has passed every check. */
 export interface AdmittedCall {
   site: CallSite;
+  /** As it runs, which an approval may have fixed. */
+  call: ToolCall;
   tool: ScannedTool;
   instance: object;
   args: Record<string, unknown>;
@@ -23,23 +26,22 @@ export interface AdmittedCall {
 
 /** lock → inject → record the start → method, with its time-out and retries. Gives the method's value. */
 export async function runMethod(admitted: AdmittedCall): Promise<unknown> {
-  const { site, tool, instance, args, runtime, life } = admitted;
+  const { site, call, tool, instance, runtime, life } = admitted;
   const { timeoutMs, retries = 0, lock } = tool.options;
   let ticket: LockTicket | undefined;
   let running: unknown;
   try {
     if (lock) {
-      ticket = enterLock(lockKey(await life.within(lock.call(instance, args, runtime)), tool));
+      ticket = enterLock(lockKey(await life.within(lock.call(instance, admitted.args, runtime)), tool));
       await life.within(ticket.turn, timeoutMs);
     }
     const method = methodOf(instance, tool);
-    const values = tool.parameters.map((valueOf) => valueOf(args, runtime));
-    if (tool.injected.some((index) => types.isPromise(values[index]))) {
-      const injected = await life.within(Promise.all(tool.injected.map((index) => values[index])));
-      tool.injected.forEach((index, place) => (values[index] = injected[place]));
-    }
-
     for (let attempt = 0; ; attempt++) {
+      const values: unknown[] = [];
+      for (const { valueOf, isAwaited } of tool.parameters) {
+        const value = valueOf(admitted.args, runtime);
+        values.push(isAwaited && isPromise(value) ? await life.within(value) : value);
+      }
       const recording = recordStart(site);
       if (recording) await recording;
       site.environment.signal?.throwIfAborted();
@@ -52,6 +54,10 @@ export async function runMethod(admitted: AdmittedCall): Promise<unknown> {
       } catch (error) {
         if (attempt >= retries || isFinal(error) || site.environment.signal?.aborted) throw error;
         await sleep(Math.min(100 * 2 ** attempt, 2000) * (0.5 + Math.random() / 2), undefined, { signal: life.signal });
+        // The attempt may have changed its arguments.
+        const fresh = await life.within(checkArguments(tool, call, runtime.context));
+        if (!fresh.ok) throw error;
+        admitted.args = fresh.value;
       }
     }
   } finally {
@@ -62,7 +68,7 @@ export async function runMethod(admitted: AdmittedCall): Promise<unknown> {
 
 function recordStart({ environment, beforeMethod }: CallSite): Promise<void> | undefined {
   environment.signal?.throwIfAborted();
-  return beforeMethod?.()?.catch((error: unknown) => Promise.reject(new Interrupted(error)));
+  return beforeMethod?.()?.catch(interrupt);
 }
 
 function isFinal(error: unknown): boolean {

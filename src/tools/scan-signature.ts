@@ -1,6 +1,9 @@
+import type { ArgsOptions } from '../decorators/arguments';
 import type { ParameterDeclaration } from '../decorators/declarations';
 import { schemaOfArgs, schemaOfSource } from '../schema';
 import type { ArgDeclaration, Report } from '../schema';
+import { optionMistakes } from './check-options';
+import type { OptionRules } from './check-options';
 import type { Signature } from './scanned-tool';
 
 export interface DeclaredParameters {
@@ -15,11 +18,16 @@ export interface DeclaredParameters {
 
 const RESERVED = ['config', 'runtime'];
 
+const ARGS_RULES: OptionRules<ArgsOptions> = {
+  fromContext: [Array.isArray, 'a list of keys'],
+  optional: [(value) => typeof value === 'boolean', 'true or false'],
+};
+
 /** Builds a method's schema from its parameters, and reports the mistakes among them. */
 export function scanSignature(declared: DeclaredParameters, report: Report): Signature {
   const { declarations, arity, reflected } = declared;
   const args: ArgDeclaration[] = [];
-  const signature: Omit<Signature, 'schema'> & Partial<Signature> = { fromContext: [], parameters: [], injected: [] };
+  const signature: Omit<Signature, 'schema'> & Partial<Signature> = { parameters: [] };
 
   for (let index = 0; index < Math.max(declarations.length, arity, reflected.length); index++) {
     const [parameter, ...others] = declarations[index] ?? [];
@@ -30,20 +38,27 @@ export function scanSignature(declared: DeclaredParameters, report: Report): Sig
     if (!parameter) {
       report(`${where}: it has no decorator. Add @Arg('name'), @Args(), or an injector such as @InjectContext('key').`);
     } else if (parameter.kind === 'injected') {
-      signature.injected.push(index);
-      signature.parameters.push((_, runtime) => parameter.inject(runtime));
+      signature.parameters.push({
+        valueOf: (_, runtime) => parameter.inject(runtime, declared.where),
+        isAwaited: parameter.isAwaited,
+      });
     } else if (signature.schema || (parameter.kind === 'args' && args.length > 0)) {
       report(`${where}: @Args takes all the arguments, so it cannot stand beside @Arg or another @Args. Use one form.`);
     } else if (parameter.kind === 'args') {
-      const hidden = (signature.fromContext = parameter.fromContext);
+      const mistakes = optionMistakes(parameter.options, ARGS_RULES);
+      mistakes.forEach((mistake) => report(`${where}: ${mistake}`));
+      const { fromContext: hidden = [], optional = false } = mistakes.length > 0 ? {} : parameter.options;
+      if (hidden.length > 0) signature.fromContext = { keys: hidden, optional };
       signature.schema = schemaOfSource(parameter.source, { where, reflected: reflected[index], hidden }, report);
-      signature.parameters.push((values) => values);
+      signature.parameters.push({ valueOf: (values) => values });
     } else {
       const arg = { name: parameter.name, options: parameter.options, reflected: reflected[index], where };
       const mistake = argMistake(arg, args, index > 0 && index === arity);
       if (mistake) report(`${where}: ${mistake}`);
       args.push(arg);
-      signature.parameters.push((values) => (Object.hasOwn(values, arg.name) ? values[arg.name] : undefined));
+      signature.parameters.push({
+        valueOf: (values) => (Object.hasOwn(values, arg.name) ? values[arg.name] : undefined),
+      });
     }
   }
   return { ...signature, schema: signature.schema ?? schemaOfArgs(args, report) };
@@ -56,8 +71,21 @@ function argMistake(arg: ArgDeclaration, earlier: ArgDeclaration[], hasInitialis
     return `the name "${name}" is reserved. Rename the argument, or use @InjectRuntime() to reach the runtime.`;
   }
   if (earlier.some((other) => other.name === name)) return 'an earlier @Arg has the same name. Rename one of them.';
+  if (contradicts(options.type, arg.reflected)) {
+    return "its type option is a list and the parameter is not, or the other way round. Write a list's as () => [String].";
+  }
   if (hasInitialiser && !options.optional && options.default === undefined) {
     return 'it has an initialiser, but its @Arg is required. Add optional: true, or move the value into default.';
   }
   return undefined;
+}
+
+function contradicts(thunk: (() => unknown) | undefined, reflected: unknown): boolean {
+  if (!thunk || ![Array, String, Number, Boolean].includes(reflected as never)) return false;
+  try {
+    return Array.isArray(thunk()) !== (reflected === Array);
+  } catch {
+    // The schema reports a function that throws.
+    return false;
+  }
 }

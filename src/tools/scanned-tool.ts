@@ -6,12 +6,10 @@ import type { ToolDefinition } from './tool-definition';
 /** How a method's parameters are filled. */
 export interface Signature {
   schema: InputSchema;
-  /** The keys of the schema that come from the context. */
-  fromContext: readonly string[];
-  /** For each parameter in order, the function that gives its value. */
-  parameters: ((args: Record<string, unknown>, runtime: ToolRuntime) => unknown)[];
-  /** The places of the injected parameters, whose values may be promises. */
-  injected: number[];
+  /** The keys of the schema that come from the context, and whether the context may lack them. */
+  fromContext?: { keys: readonly string[]; optional: boolean };
+  /** For each parameter in order, the function that gives its value. Only a user's injector is awaited. */
+  parameters: { valueOf(args: Record<string, unknown>, runtime: ToolRuntime): unknown; isAwaited?: boolean }[];
 }
 
 /** All that the pipeline needs to know about a tool. */

@@ -6,7 +6,8 @@ import type { Class } from '../decorators/value-options';
 import { isPlainObject } from '../messages/json';
 import { frozenCopy } from '../runtime/frozen-copy';
 import type { Report } from '../schema';
-import { toolOptionMistakes } from './check-options';
+import { optionMistakes, toolOptionMistakes } from './check-options';
+import type { OptionRules } from './check-options';
 import { checkInjection, resolverOf } from './container';
 import type { ServiceContainer } from './container';
 import { scanSignature } from './scan-signature';
@@ -19,6 +20,11 @@ export type ToolkitEntry = Class | object | { toolkit: Class | object; only?: re
 interface InheritedMethod extends MethodDeclaration {
   reflected: readonly unknown[];
 }
+
+const PICK_RULES: OptionRules<{ toolkit: unknown; only?: unknown }> = {
+  toolkit: [() => true, 'a class or an instance'],
+  only: [Array.isArray, 'a list of tool names'],
+};
 
 const TOOL_NAME = /^[A-Za-z_][A-Za-z0-9_-]{0,63}$/;
 
@@ -33,6 +39,8 @@ export function scan(
   entries.forEach((entry, index) => {
     const isPick = isPlainObject(entry) && 'toolkit' in entry;
     const { toolkit, only } = (isPick ? entry : { toolkit: entry }) as { toolkit: object; only?: string[] };
+    const [mistake] = isPick ? optionMistakes(entry as { toolkit: unknown }, PICK_RULES) : [];
+    if (mistake) return report(`Toolkit ${index + 1}: ${mistake}`);
     if (Object(toolkit) !== toolkit) {
       return report(`Toolkit ${index + 1} is ${String(toolkit)}. Pass a class or an instance; is an import circular?`);
     }

@@ -6,6 +6,7 @@ import type { ReadonlyState } from '../runtime/tool-runtime';
 import type { CallOutcome, ToolLookup } from './call-site';
 import { createEnvironment } from './environment';
 import type { CallOptions, Environment, RegistrySettings } from './environment';
+import { FEEDBACK, unknownResult, withEditNote } from './feedback';
 import { executeCall } from './pipeline';
 import { unknownCallsIn } from './parallel-calls';
 
@@ -20,7 +21,7 @@ export async function standalone(
   settings: RegistrySettings,
   options: CallOptions,
 ): Promise<Standalone> {
-  const given = options.state ?? {};
+  const given = (options.state ?? {}) as Record<string, unknown>;
   const messages = Array.isArray(given.messages) ? (given.messages as Message[]) : [];
   let state: ReadonlyState | undefined;
   const environment: Environment = {
@@ -32,10 +33,15 @@ export async function standalone(
     environment,
     async execute(call): Promise<CallOutcome> {
       environment.emit({ type: 'tool_call', call });
-      const outcome = await executeCall({ call, tools, environment, idempotencyKey: randomUUID(), unknownCalls });
-      if (outcome.message.outcome) unknownCalls.push(call);
-      environment.emit({ type: 'tool_result', message: outcome.message });
-      return outcome;
+      const site = { call, tools, environment, idempotencyKey: randomUUID(), unknownCalls };
+      const outcome = await executeCall(site).catch((error: unknown) => {
+        environment.emit({ type: 'tool_result', message: unknownResult(call, FEEDBACK.interrupted) });
+        throw error;
+      });
+      const message = withEditNote(outcome.message, outcome.edit);
+      if (message.outcome) unknownCalls.push(call, ...(outcome.edit ? [{ ...call, args: outcome.edit }] : []));
+      environment.emit({ type: 'tool_result', message });
+      return { ...outcome, message };
     },
   };
 }

@@ -1,6 +1,9 @@
 import { types } from 'node:util';
 import type { Class } from '../decorators/value-options';
 import { isPlainObject, setOwn } from '../messages/json';
+import { Command } from '../runtime/command';
+import { isPromise } from '../runtime/events';
+import { ToolResult } from '../runtime/tool-result';
 import { exposureOf } from './exposure';
 
 /**
@@ -36,7 +39,7 @@ class Converter {
     const { toJSON } = value as { toJSON?: unknown };
     const shown: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
     if (shown !== value) {
-      return isPlainObject(shown) ? this.convertFields(shown, type, true) : this.convert(shown);
+      return isPlainObject(shown) ? this.convertFields(shown, type, value) : this.convert(shown);
     }
 
     if (Array.isArray(value)) return Array.from(value, (item) => this.convert(item, declared) ?? null);
@@ -49,15 +52,16 @@ class Converter {
     if (types.isNativeError(value)) return { name: value.name, message: value.message };
     if (types.isRegExp(value)) return String(value);
     if (types.isBoxedPrimitive(value)) return this.convert(value.valueOf());
-    if (types.isPromise(value)) throw new Error('it holds a promise. Await it first.');
-    if (types.isGeneratorObject(value) || types.isMapIterator(value) || types.isSetIterator(value)) {
-      throw new Error('it holds an iterator. Collect it into an array first.');
-    }
+    if (value instanceof ToolResult) return this.convert(value.content);
+    if (/Headers|URLSearchParams/.test(Object.prototype.toString.call(value))) return [...(value as Headers)];
+    const opaque = whyOpaque(value);
+    if (opaque) throw new Error(`it holds ${opaque}`);
     return this.convertFields(value as Record<string, unknown>, type);
   }
 
-  /** @param isFinal The fields come from `toJSON`, which has the last word except on what is hidden. */
-  private convertFields(source: Record<string, unknown>, type: Class | undefined, isFinal = false): object {
+  /** @param owner The value whose `toJSON` gave the fields. That has the last word, except on what its class hides. */
+  private convertFields(source: Record<string, unknown>, type: Class | undefined, owner?: object): object {
+    const isFinal = owner !== undefined;
     const exposure = type && exposureOf(type);
     const fields: Record<string, unknown> = {};
     if (!exposure) {
@@ -65,7 +69,7 @@ class Converter {
       return fields;
     }
     for (const key of new Set([...Object.keys(source), ...(isFinal ? [] : exposure.exposed)])) {
-      if (exposure.hides(key)) continue;
+      if (key in (owner ?? source) && exposure.hides(key)) continue;
       const value = isFinal ? source[key] : exposure.transform(source, key, () => this.wasReceived(source));
       setOwn(fields, isFinal ? key : exposure.nameOf(key), this.convert(value, exposure.typeOf(source, key)));
     }
@@ -81,4 +85,18 @@ class Converter {
     }
     return this.receivedObjects.has(value);
   }
+}
+
+/** Objects whose fields say nothing of what they stand for. Written as `{}`, they would pass for a result. */
+function whyOpaque(value: object): string | undefined {
+  if (value instanceof Command) return 'a Command. Return one Command by itself.';
+  if (isPromise(value)) return 'a promise. Await it first.';
+  if (((Symbol as { observable?: symbol }).observable ?? '@@observable') in value) {
+    return 'an Observable, whose work has not run. Wrap it in firstValueFrom.';
+  }
+  if (Symbol.asyncIterator in value || (Symbol.iterator in value && 'next' in value)) {
+    return 'a stream or an iterator. Collect it into an array first.';
+  }
+  const kind = Object.prototype.toString.call(value).slice(8, -1);
+  return kind !== 'Object' && Object.keys(value).length === 0 ? `a ${kind}. Read its data first.` : undefined;
 }

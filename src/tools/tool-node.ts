@@ -9,7 +9,7 @@ import type { CallOutcome } from './call-site';
 import { isCount, isObject, optionMistakes } from './check-options';
 import type { OptionRules } from './check-options';
 import type { CallOptions, RegistryOptions, RegistrySettings } from './environment';
-import { runAll, withinCallLimit } from './parallel-calls';
+import { asOneOfTooMany, MAX_CALLS, runAll } from './parallel-calls';
 import type { ToolkitEntry } from './scanner';
 import { standalone } from './standalone';
 import { REGISTRY_RULES, scanToolkits, ToolRegistry } from './tool-registry';
@@ -53,7 +53,8 @@ export class ToolNode<Context extends object = object, State = Fields> {
     options: CallOptions<Context, State> = {},
   ): Promise<{ messages: ToolMessage[] } & Partial<State>> {
     const state = { ...initialState(this.fields), ...options.state, ...input };
-    const calls = withinCallLimit(openCalls(input).map((call) => toToolCall({ ...call, id: call.id || newCallId() })));
+    const open = openCalls(input).map((call) => toToolCall({ ...call, id: call.id || newCallId() }));
+    const calls = open.length > MAX_CALLS ? open.map(asOneOfTooMany) : open;
     const route = await standalone(this.tools.lookup, this.settings, { ...options, state });
 
     const outcomes: CallOutcome[] = [];

@@ -7,6 +7,7 @@ import {
   ToolException,
   UsageError,
 } from 'toolwright';
+import { z } from 'zod';
 import { scriptedModel } from 'toolwright/testing';
 import { contentsOf, expectValidHistory, resultsOf } from '../support/history';
 import { calls, gate, never, rejection, tool } from '../support/script';
@@ -112,6 +113,7 @@ describe('a run', () => {
     const { messages } = await createAgent({ model, toolkits: [tool('go', run)] }).invoke('Go');
     expect(run).toHaveBeenCalledTimes(1000);
     expect(contentsOf(messages)[0]).toMatch('at most 1000 calls');
+    expect(messages[1].toolCalls).toHaveLength(1);
     expectValidHistory(messages);
   });
 
@@ -245,6 +247,14 @@ describe('an abort', () => {
     const controller = new AbortController();
     const model = { generate: () => (controller.abort(), never()) };
     expect((await rejection(createAgent({ model }).invoke('Go', controller))).name).toBe('AbortError');
+  });
+
+  test('rejects although a validator of the output ignores it', async () => {
+    const controller = new AbortController();
+    const outputSchema = z.object({}).refine(() => (controller.abort(), never()));
+    await expect(createAgent({ model: scriptedModel(['{}']), outputSchema }).invoke('Go', controller)).rejects.toThrow(
+      'aborted',
+    );
   });
 
   test('that came first calls no model', async () => {

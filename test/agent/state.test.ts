@@ -135,6 +135,11 @@ test('a thread stores an artifact as JSON', async () => {
   expect((await agent.threads.read('t')).messages[2].artifact).toEqual({ ids: ['1'] });
 });
 
+test('a thread keeps the defaults that it began with', async () => {
+  const agent = agentWith(['1', '2'], { state: { cartId: { default: Math.random } } });
+  expect((await agent.invoke('A', onThread)).state).toEqual((await agent.invoke('B', onThread)).state);
+});
+
 describe('the store', () => {
   const save = tool('save', async ({ note }, { store }) => {
     await store.put(['notes'], note, note);

@@ -1,6 +1,7 @@
 import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import { IsString } from 'class-validator';
-import { createAgent, scanToolkits, toolResult } from 'toolwright';
+import { of } from 'rxjs';
+import { Command, createAgent, scanToolkits, toolResult } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { calls, tool } from '../support/script';
 
@@ -109,4 +110,28 @@ test('an artifact reaches the application and not the model, and content may hol
     status: 'success',
   });
   expect(await contentOf(toolResult({ content: [{ id: 1 }] }))).toBe('[{"id":1}]');
+});
+
+test('a nested toolResult shows its content alone', async () => {
+  expect(await jsonOf([toolResult({ content: 'seen', artifact: 'private' })])).toEqual(['seen']);
+});
+
+test.each([
+  [[new Command({ update: { secret: 1 } })], 'one Command by itself'],
+  [of(1), 'firstValueFrom'],
+  [new Response('text'), 'a Response'],
+  [(async function* () {})(), 'Collect it'],
+])('what has no meaning as JSON is an error, not an empty object (%#)', async (value, advice) => {
+  await expect(contentOf(value)).rejects.toThrow(advice);
+});
+
+test('a class that excludes all keeps the keys that its toJSON makes up', async () => {
+  @Exclude()
+  class Row {
+    secret = 1;
+    toJSON() {
+      return { ...this, label: 'a' };
+    }
+  }
+  expect(await jsonOf([new Row(), new URLSearchParams('a=1')])).toEqual([{ label: 'a' }, [['a', '1']]]);
 });

@@ -244,6 +244,20 @@ describe('definition mistakes', () => {
     ]);
   });
 
+  test('include the slips of a newcomer', () => {
+    @Toolkit()
+    class Slips {
+      // This is how a class that was imported with `import type` is recorded.
+      constructor(readonly service: () => void) {}
+      @Tool({ description }) find(@Args('id') _id: string) {}
+      @Tool({ description }) count(@Arg('n', { type: Number }) _n: number) {}
+    }
+    expect(mistakesOf([Slips]).join()).toMatch(
+      /Import it without `type`.*write @Arg\('id'\).*Write type: \(\) => Number/,
+    );
+    expect(() => Tool(Slips.prototype, 'find', {})).toThrow('@Tool must be called');
+  });
+
   describe('under a compiler that emits no metadata', () => {
     class Tools {
       @Tool({ description }) run() {}

@@ -1,6 +1,6 @@
 import type { MetadataStorage, ValidationArguments, ValidatorConstraintInterface } from 'class-validator';
 import type { TransformFnParams, TypeOptions } from 'class-transformer';
-import { ownFields } from '../../decorators/field';
+import { ownFields, transformerStorage } from '../../decorators/field';
 import type { Class, ValueOptions } from '../../decorators/value-options';
 
 type Metadata = ReturnType<MetadataStorage['getTargetValidationMetadatas']>[number];
@@ -16,6 +16,7 @@ export interface Validator extends Pick<Metadata, 'each' | 'message' | 'validate
 
 /** What the decorators of class-validator, class-transformer and toolwright say of one property. */
 export interface Property {
+  /** `undefined` for the validators that decorate the class itself. */
   name: string;
   /** Its name in JSON, which `@Expose({ name })` changes. */
   key: string;
@@ -28,6 +29,8 @@ export interface Property {
   /** It has `@ValidateNested`; `'each'` when that is for a list. */
   nested?: 'one' | 'each';
   field?: ValueOptions;
+  /** From NestJS's `@ApiProperty`. */
+  apiDescription?: string;
   reflected: unknown;
   declared?: { type(): unknown; options: TypeOptions };
   validators: Validator[];
@@ -37,6 +40,16 @@ export interface Property {
 }
 
 const PLAIN_TO_CLASS = 0;
+
+/** What a `@Type` function gets in place of the value, which is not there yet when a schema is made. */
+const UNKNOWABLE = new Proxy(
+  {},
+  {
+    get(): never {
+      throw new Error('a schema cannot depend on the value: give @Type a discriminator instead');
+    },
+  },
+);
 const known = new WeakMap<object, Property[]>();
 let builtInNames: Set<unknown> | undefined;
 
@@ -48,8 +61,7 @@ export function propertiesOf(dto: Class): Property[] {
 
 function readProperties(dto: Class): Property[] {
   const classValidator: typeof import('class-validator') = require('class-validator');
-  // class-transformer has no public way to read its decorators.
-  const transformer = require('class-transformer/cjs/storage').defaultMetadataStorage;
+  const transformer = transformerStorage();
   const storage = classValidator.getMetadataStorage();
   builtInNames ??= new Set(Object.values(classValidator).filter((exported) => typeof exported === 'string'));
 
@@ -71,7 +83,7 @@ function readProperties(dto: Class): Property[] {
     const exposure = exposed.includes(name) ? transformer.findExposeMetadata(dto, name).options : undefined;
     const isExcluded =
       excluded.includes(name) ||
-      exposure?.groups?.length > 0 ||
+      !!exposure?.groups?.length ||
       (!exposure && transformer.getStrategy(dto) === 'excludeAll');
     const type = transformer.findTypeMetadata(dto, name);
     const validators = own.flatMap((rule) => validatorsOf(rule, storage));
@@ -83,6 +95,7 @@ function readProperties(dto: Class): Property[] {
       key: exposure?.name ?? name,
       isFillable:
         names.has(name) &&
+        name !== undefined &&
         !isExcluded &&
         isWritable(dto, name) &&
         !own.some((rule) => rule.name === 'isEmpty' && conditional.length === 0),
@@ -91,9 +104,10 @@ function readProperties(dto: Class): Property[] {
       isAllowed: own.some((rule) => rule.type === 'whitelistValidation'),
       nested: nested && (nested.each ? 'each' : 'one'),
       field: fields.get(name),
-      reflected: Reflect.getMetadata('design:type', dto.prototype, name),
+      apiDescription: name && Reflect.getMetadata('swagger/apiModelProperties', dto.prototype, name)?.description,
+      reflected: name && Reflect.getMetadata('design:type', dto.prototype, name),
       declared: type && {
-        type: () => type.typeFunction?.({ newObject: {}, object: {}, property: name }),
+        type: () => type.typeFunction?.({ newObject: UNKNOWABLE, object: UNKNOWABLE, property: name }),
         options: type.options ?? {},
       },
       validators,

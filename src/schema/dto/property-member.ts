@@ -26,7 +26,12 @@ export function propertyMember(property: Property, site: PropertySite): Member {
     property.isOptional ||
     (conditions.length > 0 && !isNullable) ||
     (!field && !property.nested && validators.every((rule) => rule.validateIf));
-  const options = { ...field, optional: field?.optional ?? isOptional, nullable: field?.nullable ?? isNullable };
+  const options = {
+    description: property.apiDescription,
+    ...field,
+    optional: field?.optional ?? isOptional,
+    nullable: field?.nullable ?? isNullable,
+  };
   const declaration: Declaration = { options, reflected: property.reflected, where, decorator: '@Field' };
   const shape = shapeOf(property, declaration, site);
   if (!shape) return { key: property.key, schema: {}, required: false, revive: () => undefined };
@@ -37,7 +42,9 @@ export function propertyMember(property: Property, site: PropertySite): Member {
     if (validator.validateIf || (validator.each && !shape.item && property.transforms.length > 0)) continue;
     const { schema } = (validator.each && shape.item) || shape;
     const added = applyValidator(schema, validator).filter((keyword) => !(keyword in options));
-    if (isDeferred) shapes.deferred.set(schema, [...(shapes.deferred.get(schema) ?? []), ...added]);
+    // class-validator takes addresses in any script, and the format `email` does not.
+    if (isDeferred || validator.name === 'isEmail')
+      shapes.deferred.set(schema, [...(shapes.deferred.get(schema) ?? []), ...added]);
   }
   for (const { schema } of new Set([shape, innermost(shape)])) {
     if ((schema.enum as unknown[] | undefined)?.includes(null)) allowNull(schema);
@@ -75,6 +82,8 @@ function shapeOf(
   else if (field?.enum) return shapes.infer({ ...declaration, reflected: isCollection ? Array : reflected });
   else if (stated) item = shapes.ofType(stated, where);
   else if ((validated === Object || named === Object) && !nested) item = builtInShape(Object);
+  else if (nested)
+    return shapes.complain(where, 'cannot tell the class of the nested value. Add @Type(() => ItsClass).');
   else if (property.isAllowed) item = plainShape({});
   else return shapes.infer({ ...declaration, reflected: isCollection ? Array : undefined });
   return item && isCollection ? collectionShape(item, reflected) : item;
@@ -104,7 +113,14 @@ function applyValidator(schema: JsonSchema, validator: Validator): string[] {
 
 /** Recognises `@ValidateIf((object, value) => value !== null)`, class-validator's way to say "required, and may be null". */
 function isNullOnlyExemption({ name, conditions }: Property): boolean {
-  const applies = (value: unknown): boolean => conditions.every((condition) => condition({ [name]: value }, value));
+  const applies = (value: unknown): boolean => {
+    // A condition that looks at another property means something else.
+    const get = (_: object, key: string | symbol): unknown => {
+      if (key !== name) throw new Error('The condition reads another property.');
+      return value;
+    };
+    return conditions.every((condition) => condition(new Proxy({}, { get }), value));
+  };
   try {
     return !applies(null) && applies(undefined);
   } catch {

@@ -80,10 +80,11 @@ export function runValidators(root: object, findings: Findings): Promise<void> |
     for (const [key, item] of entries ?? []) visit(item, { parent, key });
     if (entries) return;
     for (const property of propertiesOf(Object.getPrototypeOf(value).constructor as Class)) {
-      const path = { parent, key: property.key };
+      const isOfClass = property.name === undefined;
+      const path = isOfClass ? parent : { parent, key: property.key };
       const object = value as JsonObject;
       // What the model cannot fill, it cannot mend either.
-      if (!property.isFillable && object[property.name] === undefined) continue;
+      if (!property.isFillable && !isOfClass && object[property.name] === undefined) continue;
       if (validation.checkProperty(object, property, path)) visit(object[property.name], path);
     }
   };

@@ -1,0 +1,80 @@
+import { Command, createAgent, InMemoryThreads, toolMessage } from 'toolwright';
+import { scriptedModel } from 'toolwright/testing';
+import { contentsOf, resultsOf } from '../support/history';
+import { calls, gate, never, rejection, tool } from '../support/script';
+
+const onThread = { threadId: 't' };
+const paid = () => new Command({ update: { paid: true, messages: [toolMessage({ content: 'Card 4111 charged.' })] } });
+const agentWith = (wrapToolCall, run, options = {}) =>
+  createAgent({
+    model: scriptedModel([calls(['pay', { sum: 5 }, 'a']), 'ok']),
+    toolkits: [tool('pay', run, options)],
+    middleware: [{ wrapToolCall }],
+    threads: new InMemoryThreads(),
+  });
+
+test('a retry does not repeat a call whose outcome is unknown', async () => {
+  const run = jest.fn(never);
+  const { messages } = await agentWith(async (_, next) => (await next(), next()), run, { timeoutMs: 5 }).invoke('Go');
+  expect(run).toHaveBeenCalledTimes(1);
+  expect(resultsOf(messages)).toMatchObject([{ outcome: 'unknown' }]);
+});
+
+test.each([
+  ['throws', () => Promise.reject(new Error('The log is down.'))],
+  ['is aborted', (controller) => (controller.abort(), never())],
+])(
+  'when it %s after the method ran, the update and that fact are kept, and the unmasked result is not',
+  async (_how, then) => {
+    const controller = new AbortController();
+    const agent = agentWith(async (_, next) => (await next(), then(controller)), paid);
+    await rejection(agent.invoke('Go', { ...onThread, signal: controller.signal }));
+    const { state, messages } = await agent.threads.read('t');
+    expect([state, contentsOf(messages)]).toEqual([{ paid: true }, ['The call ran, but its result is not available.']]);
+  },
+);
+
+test('a pass-through keeps a result that came together with an abort', async () => {
+  const controller = new AbortController();
+  const agent = agentWith(
+    (_, next) => next(),
+    async () => (controller.abort(), paid()),
+  );
+  await rejection(agent.invoke('Go', { ...onThread, signal: controller.signal }));
+  expect(contentsOf((await agent.threads.read('t')).messages)).toEqual(['Card 4111 charged.']);
+});
+
+test('once it has answered by itself, the method does not start', async () => {
+  const [allowed, run] = [gate(), jest.fn()];
+  let late;
+  const giveUp = (_, next) => ((late = rejection(next())), { status: 'error', content: 'Too slow.' });
+  await agentWith(giveUp, run, { authorize: () => allowed.opened }).invoke('Go');
+  allowed.open(true);
+  expect((await late).message).toMatch('was not run');
+  expect(run).not.toHaveBeenCalled();
+});
+
+test('answering while the method is at work leaves its outcome unknown', async () => {
+  const started = gate();
+  const giveUp = (_, next) => Promise.race([next(), started.opened]);
+  const run = () => (started.open({ status: 'error', content: 'Too slow.' }), never());
+  expect(resultsOf((await agentWith(giveUp, run, { timeoutMs: 50 }).invoke('Go')).messages)).toMatchObject([
+    { outcome: 'unknown' },
+  ]);
+});
+
+test('it sees edited arguments', async () => {
+  const seen = [];
+  const agent = agentWith(({ call }, next) => (seen.push(call.args.sum), next()), jest.fn(), { approval: true });
+  await agent.invoke('Go', onThread);
+  await agent.resume('t', { decisions: { a: { approve: true, args: { sum: 5000 } } } });
+  expect(seen).toEqual([5, 5000]);
+});
+
+test('what was approved is what runs, though it would now rewrite the call otherwise', async () => {
+  const sums = [7, 500];
+  const rewrite = (request, next) => next({ ...request, call: { ...request.call, args: { sum: sums.shift() } } });
+  const agent = agentWith(rewrite, ({ sum }) => sum, { approval: true });
+  expect((await agent.invoke('Go', onThread)).pending[0].args).toEqual({ sum: 7 });
+  expect(contentsOf((await agent.resume('t', { decisions: { a: { approve: true } } })).messages)).toEqual(['7']);
+});
