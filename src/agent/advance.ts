@@ -27,7 +27,7 @@ export async function advance(run: Run): Promise<Next> {
     if (round && !round.closed) {
       const calls = round.runnable().map((index) => ({ step: round.step, index }));
       if (calls.length > 0) return { calls };
-      if (round.unanswered > 0) return finish(run, resultOf(conversation, 'approval', round.reply.content));
+      if (round.unanswered > 0) return finish(run, pausedResult(conversation));
       await closeRound(run, round);
     }
 
@@ -54,6 +54,10 @@ export function endingOf(conversation: Conversation, agent: AgentSettings): Agen
   const direct = round.calls.filter(({ result }) => result?.direct);
   if (direct.length < (agent.returnDirectWhen === 'all' ? round.calls.length : 1)) return undefined;
   return resultOf(conversation, 'direct', direct.map(({ result }) => textOf(result!.message.content)).join('\n'));
+}
+
+export function pausedResult(conversation: Conversation): AgentResult {
+  return resultOf(conversation, 'approval', conversation.round!.reply.content);
 }
 
 function resultOf(conversation: Conversation, stopReason: StopReason, output: string): AgentResult {

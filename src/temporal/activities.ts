@@ -1,6 +1,6 @@
 import { advance } from '../agent/advance';
 import { beginResume, beginTurn } from '../agent/begin';
-import { halt } from '../agent/halt';
+import { halt, haltKeepingApprovals } from '../agent/halt';
 import { readEntries } from '../agent/journal';
 import type { CallPlace } from '../agent/records';
 import { runCall } from '../agent/run-call';
@@ -130,7 +130,8 @@ class Steps {
     const reported = open.cancelled ? CANCELLED : failure;
     const held = open.turn === undefined ? undefined : await this.runs.hold(open, lease);
     if (!held || held.journal.conversation.turn?.runId !== open.turn) return this.end(tried, { failure: reported });
-    await halt(await held.bareRun(), open.cancelled ? 'cancelled' : 'failed');
+    const run = await held.bareRun();
+    await (open.cancelled ? halt(run, 'cancelled') : haltKeepingApprovals(run, 'failed'));
     const { length, stop } = held.journal.conversation;
     const wasAnswered = failure === CANCELLED && stop !== 'cancelled' && stop !== 'failed';
     return this.end(tried, { length, failure: wasAnswered ? undefined : reported });

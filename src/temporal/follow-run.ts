@@ -1,4 +1,5 @@
 import type { AgentResult } from '../agent/agent-result';
+import { pausedResult } from '../agent/advance';
 import { Conversation } from '../agent/conversation';
 import { readEntries } from '../agent/journal';
 import type { Entry } from '../agent/records';
@@ -76,20 +77,8 @@ export async function followRun(
 
     if (status.failure) throw revivedError(JSON.parse(status.failure), conversation.transcript());
     if (status.hasEnded)
-      return conversation.stop === 'approval' ? paused(conversation) : storedResult(agent, conversation);
+      return conversation.stop === 'approval' ? pausedResult(conversation) : storedResult(agent, conversation);
   }
-}
-
-function paused(conversation: Conversation): AgentResult {
-  const round = conversation.openRound!;
-  return {
-    output: round.reply.content,
-    stopReason: 'approval',
-    messages: conversation.transcript(),
-    state: { ...conversation.state },
-    usage: { ...conversation.turn!.usage },
-    pending: JSON.parse(JSON.stringify(round.pending())),
-  };
 }
 
 function gone(): LeaseLostError {
