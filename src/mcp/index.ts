@@ -14,4 +14,4 @@ export type { McpCaller, McpServerOptions } from './server/options';
 export { serveHttp } from './server/serve-http';
 export type { McpHttpOptions, McpHttpServer } from './server/serve-http';
 export { serveStdio } from './server/serve-stdio';
-export type { McpStdioServer } from './server/serve-stdio';
+export type { McpStdioOptions, McpStdioServer } from './server/serve-stdio';

@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { inspect } from 'node:util';
 import { InMemoryTransport } from '@modelcontextprotocol/server';
 import fc from 'fast-check';
 import { createAgent, scanToolkits } from 'toolwright';
@@ -82,6 +83,7 @@ describe('the list of tools', () => {
     const namesUnder = async (filter) => (await connected({ transport: await offering(tools), filter })).names;
     expect(await namesUnder(['write'])).toEqual(['write']);
     expect(await namesUnder(({ annotations }) => annotations?.readOnlyHint)).toEqual(['read']);
+    expect(await namesUnder(async ({ name }) => name === 'read')).toEqual(['read']);
     await expect(namesUnder(['reed'])).rejects.toThrow('Pick from ["read","write"]');
   });
 
@@ -160,6 +162,13 @@ describe('a call', () => {
     expect(onCall.mock.calls).toMatchObject([[{ name: 'pay', arguments: { n: 2 } }]]);
   });
 
+  test('needs the approval that an async toolOptions asks for, which must give an object', async () => {
+    const under = async (toolOptions) => connected({ transport: await offering([listed('pay')]), toolOptions });
+    const { call } = await under(async () => ({ approval: true }));
+    expect((await call('pay')).content).toMatch(/needs approval/);
+    await expect(under(() => true)).rejects.toThrow('toolOptions must give an object');
+  });
+
   test.each(['auto', 'legacy'])('carries progress in and an abort out, with %s negotiation', async (mode) => {
     const [heard, aborted] = [gate(), gate()];
     const work = (_, { streamWriter, signal }) => {
@@ -205,6 +214,27 @@ describe('the connection', () => {
     await close();
     expect(() => process.kill(pid, 0)).toThrow('ESRCH');
     await expect(call('pid')).rejects.toThrow(/was closed/);
+  });
+
+  test('keeps an outcome unknown when onError throws', async () => {
+    const printed = jest.spyOn(console, 'error').mockImplementation(() => {});
+    closing({ close: () => printed.mockRestore() });
+    const error = new Error('The log is full.');
+    const onError = () => {
+      throw error;
+    };
+    const { call } = await connected({ ...STDIO, onError });
+    expect(await call('crash')).toMatchObject({ status: 'error', outcome: 'unknown' });
+    expect(printed).toHaveBeenCalledWith(error);
+  });
+
+  test('quotes no password or header that cannot be sent', async () => {
+    const url = await listening((_, response) => response.end());
+    for (const options of [{ url: url.replace('//', '//me:hunter2@') }, { url, headers: { key: 'hunter2\nx' } }]) {
+      const error = await rejection(connectMcp(options));
+      expect(error.name).toBe('UsageError');
+      expect(inspect(error)).not.toContain('hunter2');
+    }
   });
 
   test('opens a new session when the server has forgotten the old one, and runs each call once', async () => {
@@ -262,6 +292,8 @@ describe('the connection', () => {
     [{}, /exactly one of/],
     [{ url: 'localhost:3000' }, /whole address/],
     [{ ...STDIO, only: ['pid'] }, /no option "only"/],
+    [{ ...STDIO, filter: '' }, /filter must be a list/],
+    [{ ...STDIO, toolOptions: { approval: true } }, /toolOptions must be a function/],
   ])('names what is wrong with %j', async (options: any, message) => {
     await expect(connectMcp(options)).rejects.toThrow(message);
   });

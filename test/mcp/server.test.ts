@@ -271,6 +271,16 @@ describe('the HTTP endpoint', () => {
     await expect(urlOf({ allowedHosts: ['*'] })).rejects.toThrow(/not a host name/);
   });
 
+  test('does not take the letters of a text for a list of hosts', async () => {
+    const url = await urlOf({ allowedHosts: 'api' });
+    expect([(await post(url, { host: 'a' })).status, (await post(url, { host: 'api' })).status]).toEqual([403, 200]);
+  });
+
+  test.each([{ allowedOrigins: 'app.example.com' }, { maxSessions: NaN }, { maxBodyBytes: '4mb' }])(
+    'refuses the option %p',
+    (options) => expect(urlOf(options)).rejects.toThrow(`${Object.keys(options)[0]} must be`),
+  );
+
   test('refuses a body that is too large or not JSON, and another path', async () => {
     const url = await urlOf({ maxBodyBytes: 1000 });
     const large = message('ping', { padding: 'x'.repeat(1000) });

@@ -1,8 +1,11 @@
 import { createTool, DefinitionError, scanToolkits, ToolInputError, ToolwrightError, UsageError } from '../../index';
 import type { JsonSchema } from '../../index';
+import { isObject } from '../../tools/check-options';
+import { reporter } from '../reporter';
 import { callRemote } from './call-remote';
 import { Link } from './link';
 import { listTools } from './list-tools';
+import { checkedOptions } from './options';
 import type { ConnectMcpOptions, McpTool } from './options';
 import { localNames } from './tool-names';
 
@@ -15,16 +18,13 @@ export interface McpConnection {
   close(): Promise<void>;
 }
 
-const SHARED_OPTIONS = ['prefix', 'filter', 'toolOptions', 'onError', 'clientOptions'];
-const TARGET_OPTIONS = { command: ['args', 'env', 'cwd', 'stderr'], url: ['headers'], transport: [] };
-
 /**
  * Connects to an MCP server and makes toolkits of its tools. Needs the package `@modelcontextprotocol/client`.
  *
  * @example const files = await connectMcp({ command: 'mcp-server-filesystem', args: ['./notes'], prefix: 'files' });
  */
 export async function connectMcp(given: ConnectMcpOptions): Promise<McpConnection> {
-  const options = checked(given);
+  const options = checkedOptions(given);
   const link = new Link(options);
   try {
     const listed = await link.use(listTools).catch((cause: Error) => {
@@ -43,11 +43,12 @@ async function toolkitsOf(
   link: Link,
   options: ConnectMcpOptions,
 ): Promise<Omit<McpConnection, 'close'>> {
-  const { prefix, filter, toolOptions, onError = console.error } = options;
+  const { prefix, filter, toolOptions } = options;
+  const onError = reporter(options.onError);
   const names = localNames(namesOf(listed), prefix);
   const toolkits: object[] = [];
   const skipped: { name: string; reason: string }[] = [];
-  for (const tool of picked(listed, filter)) {
+  for (const tool of await picked(listed, filter)) {
     const schema = (tool.inputSchema ?? { type: 'object' }) as JsonSchema;
     const reason = await schemaProblem(schema);
     if (reason !== undefined) {
@@ -57,7 +58,10 @@ async function toolkitsOf(
       continue;
     }
     const description = [tool.description, tool.title].find((text) => typeof text === 'string' && text.trim() !== '');
-    const overrides = Object.entries(toolOptions?.(tool) ?? {}).filter(([, value]) => value !== undefined);
+    const chosen = (await toolOptions?.(tool)) ?? {};
+    if (!isObject(chosen))
+      throw new UsageError('connectMcp: toolOptions must give an object, such as { approval: true }.');
+    const overrides = Object.entries(chosen).filter(([, value]) => value !== undefined);
     toolkits.push(
       createTool({
         name: names.get(tool.name)!,
@@ -74,9 +78,12 @@ async function toolkitsOf(
 
 const namesOf = (tools: McpTool[]): string[] => tools.map((tool) => tool.name);
 
-function picked(tools: McpTool[], filter: ConnectMcpOptions['filter']): McpTool[] {
+async function picked(tools: McpTool[], filter: ConnectMcpOptions['filter']): Promise<McpTool[]> {
   if (!filter) return tools;
-  if (typeof filter === 'function') return tools.filter((tool) => filter(tool));
+  if (typeof filter === 'function') {
+    const verdicts = await Promise.all(tools.map((tool) => filter(tool)));
+    return tools.filter((_, index) => verdicts[index]);
+  }
   const names = namesOf(tools);
   const missing = filter.find((name) => !names.includes(name));
   if (missing === undefined) return tools.filter((tool) => filter.includes(tool.name));
@@ -96,20 +103,6 @@ async function schemaProblem(schema: JsonSchema): Promise<string | undefined> {
     const lines = error instanceof DefinitionError ? error.mistakes : [(error as Error).message];
     return lines.map((line) => line.replace(/^createTool\([^:]*: /, '').replace(/\p{Cc}/gu, ' ')).join(' ');
   }
-}
-
-/** A misspelt `filter` or `toolOptions` would switch a guard off without a sound. */
-function checked(options: ConnectMcpOptions): ConnectMcpOptions {
-  const given = Object.fromEntries(Object.entries(options ?? {}).filter(([, value]) => value !== undefined));
-  const [target, other] = Object.entries(TARGET_OPTIONS).filter(([name]) => name in given);
-  if (!target || other) throw new UsageError('connectMcp needs exactly one of command, url and transport.');
-  const known = [...target.flat(), ...SHARED_OPTIONS];
-  const unknown = Object.keys(given).find((name) => !known.includes(name));
-  if (unknown) throw new UsageError(`connectMcp: there is no option "${unknown}". Use one of ${known.join(', ')}.`);
-  if ('url' in given && !(/^\s*https?:\/\//i.test(String(given.url)) && URL.canParse(String(given.url)))) {
-    throw new UsageError('connectMcp: url must be a whole address, such as http://127.0.0.1:3000/mcp.');
-  }
-  return given as ConnectMcpOptions;
 }
 
 /** Without arguments, path and query, where keys are often put. */

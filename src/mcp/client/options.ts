@@ -1,5 +1,8 @@
 import type { ClientOptions, Tool, Transport } from '@modelcontextprotocol/client';
+import { UsageError } from '../../index';
 import type { ToolOptions } from '../../index';
+import { isFunction, isObject, optionMistakes } from '../../tools/check-options';
+import type { OptionRules } from '../../tools/check-options';
 
 /** A tool as its server lists it. */
 export type McpTool = Tool;
@@ -27,11 +30,64 @@ export type ConnectMcpOptions = McpTarget & {
   /** Goes before each tool's name: `'files'` gives `files_read_file`. */
   prefix?: string;
   /** The tools to take, by the server's names for them or by a test. Default: all of them. */
-  filter?: readonly string[] | ((tool: McpTool) => boolean);
+  filter?: readonly string[] | ((tool: McpTool) => boolean | Promise<boolean>);
   /** `@Tool` options for a remote tool, such as `approval`, `timeoutMs` or a better `description`. */
-  toolOptions?: (tool: McpTool) => Partial<ToolOptions> | undefined;
+  toolOptions?: (tool: McpTool) => Partial<ToolOptions> | undefined | Promise<Partial<ToolOptions> | undefined>;
   /** Told of skipped tools and of failures of the connection. Default: prints them on standard error. */
-  onError?: (error: unknown) => void;
+  onError?: (error: unknown) => unknown;
   /** For the SDK's `Client`. */
   clientOptions?: ClientOptions;
 };
+
+type Rules = OptionRules<Record<string, unknown>>;
+
+const TEXT: Rules[string] = [(value) => typeof value === 'string', 'a text'];
+
+const SHARED_RULES: Rules = {
+  prefix: TEXT,
+  filter: [(value) => Array.isArray(value) || isFunction(value), 'a list of names, or a function of the tool'],
+  toolOptions: [isFunction, 'a function of the tool'],
+  onError: [isFunction, 'a function'],
+  clientOptions: [isObject, 'an object'],
+};
+
+const TARGET_RULES: Record<string, Rules> = {
+  command: {
+    command: TEXT,
+    args: [Array.isArray, 'a list'],
+    env: [isObject, 'an object'],
+    cwd: TEXT,
+    stderr: [(value) => value === 'inherit' || value === 'ignore', "'inherit' or 'ignore'"],
+  },
+  // `fetch` would refuse a password in the address or a malformed header too, but with an error that quotes it.
+  url: {
+    url: [isAddress, 'a whole address with no user name or password, such as http://127.0.0.1:3000/mcp'],
+    headers: [areHeaders, 'an object of valid header names and values'],
+  },
+  transport: { transport: [isObject, 'a transport of the SDK'] },
+};
+
+/** The options that are set. A misspelt `filter` or `toolOptions` would switch a guard off without a sound. */
+export function checkedOptions(options: ConnectMcpOptions): ConnectMcpOptions {
+  const given = Object.fromEntries(Object.entries(options ?? {}).filter(([, value]) => value !== undefined));
+  const [target, other] = Object.keys(TARGET_RULES).filter((name) => name in given);
+  if (!target || other) throw new UsageError('connectMcp needs exactly one of command, url and transport.');
+  const [mistake] = optionMistakes<Record<string, unknown>>(given, { ...TARGET_RULES[target], ...SHARED_RULES });
+  if (mistake) throw new UsageError(`connectMcp: ${mistake}`);
+  return given as ConnectMcpOptions;
+}
+
+function isAddress(value: unknown): boolean {
+  if (!/^\s*https?:\/\//i.test(String(value)) || !URL.canParse(String(value))) return false;
+  const { username, password } = new URL(String(value));
+  return !username && !password;
+}
+
+function areHeaders(value: unknown): boolean {
+  try {
+    new Headers(value as Record<string, string>);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,6 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { McpHandlerRequestOptions } from '@modelcontextprotocol/server';
 import { UsageError } from '../../index';
+import { isCount, optionMistakes } from '../../tools/check-options';
+import type { OptionRules } from '../../tools/check-options';
 import { nodeSdk, serverSdk } from '../sdk';
 import { serverFor } from './create-server';
 import { serviceOf } from './options';
@@ -25,6 +27,13 @@ export interface McpHandler {
   close(): Promise<void>;
 }
 
+const RULES: OptionRules<Omit<McpHandlerOptions, keyof McpServerOptions>> = {
+  allowedHosts: [Array.isArray, 'a list of host names'],
+  allowedOrigins: [Array.isArray, 'a list of host names'],
+  maxBodyBytes: [(value) => isCount(value) && value !== Infinity, 'a whole number above 0'],
+  maxSessions: [(value) => value === 0 || isCount(value), 'a whole number'],
+};
+
 /**
  * Streamable HTTP as one route of your own server.
  * Needs the packages `@modelcontextprotocol/server` and `@modelcontextprotocol/node`.
@@ -33,6 +42,8 @@ export interface McpHandler {
  */
 export function createMcpHandler<Context extends object>(options: McpHandlerOptions<Context>): McpHandler {
   const { allowedHosts = [], allowedOrigins = [], maxBodyBytes = 4 * 2 ** 20, maxSessions = 1000, ...rest } = options;
+  const [mistake] = optionMistakes({ allowedHosts, allowedOrigins, maxBodyBytes, maxSessions }, RULES);
+  if (mistake) throw new UsageError(`MCP over HTTP: ${mistake}`);
   const { toNodeHandler, hostHeaderValidation, originValidation } = nodeSdk();
   const sdk = serverSdk();
   const service = serviceOf(rest);

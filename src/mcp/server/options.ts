@@ -1,6 +1,7 @@
 import type { AuthInfo } from '@modelcontextprotocol/server';
 import { scanToolkits, UsageError } from '../../index';
 import type { RegistryOptions, ToolkitEntry, ToolRegistry } from '../../index';
+import { reporter } from '../reporter';
 import { identity } from '../sdk';
 
 /** What the `context` function learns of a request. */
@@ -42,13 +43,12 @@ export interface Service {
 }
 
 export function serviceOf<Context extends object>(options: McpServerOptions<Context>): Service {
-  const { toolkits, context, elicitApproval, onError = console.error, name, version, instructions, ...rest } = options;
+  const { toolkits, context, elicitApproval, onError, name, version, instructions, ...rest } = options;
   const ours = identity();
   // An HTTP request is asked for its context twice: to admit it, and to run its call.
   const built = new WeakMap<Request, Promise<object | undefined>>();
   const build = async (caller: McpCaller): Promise<object | undefined> =>
     typeof context === 'function' ? context(caller) : context;
-  const tell = async (error: unknown): Promise<unknown> => onError(error);
   return {
     tools: registryOf(toolkits, rest),
     info: { name: name ?? ours.name, version: version ?? ours.version },
@@ -59,7 +59,7 @@ export function serviceOf<Context extends object>(options: McpServerOptions<Cont
       if (!built.has(request)) built.set(request, build({ headers: request.headers, authInfo }));
       return built.get(request)!;
     },
-    report: (error) => void tell(error).catch(console.error),
+    report: reporter(onError),
   };
 }
 

@@ -30,7 +30,8 @@ export async function serveHttp<Context extends object>(options: McpHttpOptions<
   // To Node, an empty host means every address.
   const host = given?.trim() || '127.0.0.1';
   const name = isIPv6(host) ? `[${host}]` : host;
-  const handler = createMcpHandler({ ...rest, allowedHosts: [name, ...allowedHosts] });
+  // Spreading a text would allow each of its letters.
+  const handler = createMcpHandler({ ...rest, allowedHosts: [name].concat(allowedHosts) });
   const server = createServer((request, response) => {
     if (/^\/mcp\/?(\?|$)/.test(request.url ?? '')) void handler(request, response);
     else response.writeHead(404, { 'content-type': 'text/plain' }).end('The MCP endpoint is /mcp.');

@@ -4,7 +4,7 @@ import { serverFor } from './create-server';
 import { serviceOf } from './options';
 import type { McpServerOptions } from './options';
 
-export interface McpStdioOptions<Context extends object> extends McpServerOptions<Context> {
+export interface McpStdioOptions<Context extends object = Record<string, unknown>> extends McpServerOptions<Context> {
   /** Where the protocol's messages go. Default: `process.stdout`. */
   output?: Writable;
 }
