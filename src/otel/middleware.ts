@@ -1,7 +1,9 @@
 import type { Attributes, Span, SpanKind, TracerProvider } from '@opentelemetry/api';
 import { requireOptional } from '../errors/require-optional';
-import { textOf } from '../index';
+import { textOf, UsageError } from '../index';
 import type { Callback, Middleware } from '../index';
+import { isFunction, optionMistakes } from '../tools/check-options';
+import type { OptionRules } from '../tools/check-options';
 import { errorType, modelAttributes, resultErrorType, usageAttributes } from './attributes';
 import { inputContent, outputContent } from './content';
 
@@ -13,6 +15,12 @@ export interface OpenTelemetryOptions {
   /** Default: the global one. */
   tracerProvider?: TracerProvider;
 }
+
+const RULES: OptionRules<OpenTelemetryOptions> = {
+  agentName: [(value) => typeof value === 'string', 'a text'],
+  recordContent: [(value) => typeof value === 'boolean', 'true or false'],
+  tracerProvider: [(value) => isFunction(Object(value).getTracer), 'a TracerProvider'],
+};
 
 interface Operation {
   name: 'invoke_agent' | 'chat' | 'execute_tool';
@@ -28,7 +36,10 @@ interface Operation {
  *
  * @example createAgent({ model, toolkits, middleware: [openTelemetry({ agentName: 'advisor' })] })
  */
-export function openTelemetry({ agentName, recordContent, tracerProvider }: OpenTelemetryOptions = {}): Middleware {
+export function openTelemetry(settings: OpenTelemetryOptions = {}): Middleware {
+  const [mistake] = optionMistakes(settings, RULES);
+  if (mistake) throw new UsageError(`openTelemetry: ${mistake}`);
+  const { agentName, recordContent, tracerProvider } = settings;
   const { context, trace, SpanKind, SpanStatusCode } = requireOptional<typeof import('@opentelemetry/api')>(
     () => require('@opentelemetry/api'),
     'toolwright/otel',

@@ -10,8 +10,3 @@ export function textPage(text: string, offset: number, maxChars: number): string
   if (end >= text.length) return page;
   return `${page}\n[${text.length - end} more characters. To go on, repeat the call with offset ${end}.]`;
 }
-
-/** The text, or its start and an ellipsis. */
-export function shorten(text: string, maxChars: number): string {
-  return text.length > maxChars ? `${text.slice(0, maxChars).toWellFormed()}…` : text;
-}

@@ -186,3 +186,7 @@ test('a call outside an agent has a span too', async () => {
   expect(await tools.get('look').invoke({})).toBe(1);
   expect(spans().map(pathOf)).toEqual([['execute_tool look']]);
 });
+
+test('a misspelt option is refused', () => {
+  expect(() => openTelemetry({ provider: tracerProvider } as any)).toThrow('no option "provider"');
+});

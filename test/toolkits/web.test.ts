@@ -27,6 +27,17 @@ test.each([
   expect(await web().ok('fetch_page', { url: `http://localhost:${port}` })).toBe('café');
 });
 
+test('reads the signs that windows-1252 adds to Latin-1', async () => {
+  const body = Buffer.from([0x93, 0x80, 0x35, 0x94]);
+  const { url } = await serve(answer(body, { 'content-type': 'text/plain; charset=windows-1252' }));
+  expect(await web().ok('fetch_page', { url })).toBe('“€5”');
+});
+
+test('does not run raised, lowered or struck-out figures together with others', async () => {
+  const { url } = await serve(answer('<p>10<sup>3</sup> or 101<sub>2</sub> for <del>9</del>8</p>', HTML));
+  expect(await web().ok('fetch_page', { url })).toBe('10^3 or 101_2 for ~~9~~8');
+});
+
 test('a long page comes in parts', async () => {
   const { url } = await serve(answer('abcdef'));
   expect(await web({ maxOutputChars: 4 }).ok('fetch_page', { url })).toMatch(/^abcd\n.*offset 4/);

@@ -2,7 +2,7 @@ import { requireOptional } from '../../errors/require-optional';
 import { Arg, Tool, ToolException, Toolkit } from '../../index';
 import { InjectSignal } from '../inject-signal';
 import { runIsolated } from '../isolation/run-isolated';
-import { limitsOf } from '../limits';
+import { checkedLimits } from '../options';
 import { evaluateExpression, prepareMath } from './evaluate-expression';
 
 export interface CalculatorOptions {
@@ -29,7 +29,7 @@ export class CalculatorToolkit {
   private readonly limits: Required<CalculatorOptions>;
 
   constructor(options: CalculatorOptions = {}) {
-    this.limits = limitsOf('CalculatorToolkit', options, { timeoutMs: 3000 });
+    this.limits = checkedLimits('CalculatorToolkit', options, { defaults: { timeoutMs: 3000 } });
   }
 
   @Tool({

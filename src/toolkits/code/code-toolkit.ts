@@ -2,7 +2,7 @@ import { requireOptional } from '../../errors/require-optional';
 import { Arg, Tool, Toolkit, UsageError } from '../../index';
 import { InjectSignal } from '../inject-signal';
 import { runIsolated } from '../isolation/run-isolated';
-import { limitsOf } from '../limits';
+import { checkedLimits } from '../options';
 import { installConsole } from './install-console';
 import { prepareEngine, runScript } from './run-script';
 
@@ -24,7 +24,8 @@ export class CodeToolkit {
   private readonly limits: Required<CodeOptions>;
 
   constructor(options: CodeOptions = {}) {
-    this.limits = limitsOf('CodeToolkit', options, { timeoutMs: 5000, memoryMb: 128, maxOutputChars: 20_000 });
+    const defaults = { timeoutMs: 5000, memoryMb: 128, maxOutputChars: 20_000 };
+    this.limits = checkedLimits('CodeToolkit', options, { defaults });
     const { memoryMb } = this.limits;
     if (memoryMb < 16 || memoryMb > 2048) throw new UsageError('CodeToolkit: memoryMb must be from 16 to 2048.');
   }

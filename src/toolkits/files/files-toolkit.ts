@@ -1,7 +1,8 @@
 import { getSystemErrorMap } from 'node:util';
 import { Arg, Int, Tool, ToolException, Toolkit } from '../../index';
+import { isFunction } from '../../tools/check-options';
 import { InjectSignal } from '../inject-signal';
-import { limitsOf } from '../limits';
+import { checkedLimits } from '../options';
 import { Slots } from '../slots';
 import { textPage } from '../text-page';
 import { fold, matchingLines, startOfLine } from './lines';
@@ -51,7 +52,14 @@ export class FilesToolkit {
     this.root = new RootFolder(root, (path) => hide(path, isSecretPath(path)));
     this.canWrite = write === true;
     const defaults = { maxFileBytes: 10 * 2 ** 20, maxOutputChars: 50_000, timeoutMs: 10_000 };
-    this.limits = limitsOf('FilesToolkit', options, defaults);
+    this.limits = checkedLimits('FilesToolkit', options, {
+      defaults,
+      others: {
+        root: [(value) => typeof value === 'string', 'a path'],
+        write: [(value) => typeof value === 'boolean', 'true or false'],
+        hide: [isFunction, 'a function of the path'],
+      },
+    });
   }
 
   @Tool({ description: 'List the files and folders in a folder.', handleToolError: true, idempotent: true })

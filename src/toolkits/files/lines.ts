@@ -32,7 +32,7 @@ export async function* matchingLines(text: string, words: string, signal?: Abort
       const part = line && tidy(line.slice(start, start + CHARS_PER_TURN + OVERLAP_CHARS));
       const index = part.toLowerCase().indexOf(words);
       if (index < 0) continue;
-      yield `${number}: ${line.length > EXCERPT_CHARS ? excerpt(part, index) : line}`;
+      yield `${number}: ${line.length > EXCERPT_CHARS ? around(part, index) : line}`;
       break;
     }
   }
@@ -44,7 +44,7 @@ function tidy(text: string): string {
   return bounded.normalize().replace(/\s{2,}|[^\S ]/g, ' ');
 }
 
-function excerpt(text: string, index: number): string {
+function around(text: string, index: number): string {
   const start = Math.max(0, index - EXCERPT_CHARS / 3);
   return `…${text.slice(start, start + EXCERPT_CHARS).toWellFormed()}…`;
 }

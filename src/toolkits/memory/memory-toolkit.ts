@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { Arg, InjectRuntime, Tool, ToolException, Toolkit, UsageError } from '../../index';
 import type { StoreItem, ToolRuntime } from '../../index';
-import { limitsOf } from '../limits';
+import { isFunction } from '../../tools/check-options';
+import { checkedLimits } from '../options';
 
 interface MemoryLimits {
   /** How many memories one namespace may hold. Default: 1,000. */
@@ -31,9 +32,10 @@ export class MemoryToolkit<Context = Record<string, unknown>> {
 
   constructor(options: MemoryOptions<Context> = {}) {
     this.ownerOf = options.namespace ?? ((context) => ['users', (context as { userId?: unknown }).userId]);
-    if (typeof this.ownerOf !== 'function')
-      throw new UsageError('MemoryToolkit: namespace must be a function of the context.');
-    this.limits = limitsOf('MemoryToolkit', options as MemoryLimits, { maxMemories: 1000, maxResults: 20 });
+    this.limits = checkedLimits('MemoryToolkit', options as MemoryLimits, {
+      defaults: { maxMemories: 1000, maxResults: 20 },
+      others: { namespace: [isFunction, 'a function of the context'] },
+    });
   }
 
   @Tool({

@@ -1,7 +1,7 @@
 import { Arg, Tool, ToolException, Toolkit, UsageError } from '../../index';
+import { excerpt } from '../../messages/content';
 import { InjectSignal } from '../inject-signal';
-import { limitsOf } from '../limits';
-import { shorten } from '../text-page';
+import { checkedLimits } from '../options';
 import type { Cell, Database, Rows } from './database';
 import { postgresDatabase } from './postgres';
 import { sqliteDatabase } from './sqlite';
@@ -36,12 +36,12 @@ export class SqlToolkit {
   private readonly limits: Required<SqlLimits>;
 
   constructor(options: SqlOptions) {
-    const { sqlite, postgres } = options ?? {};
+    const { sqlite, postgres, ...limits } = options ?? {};
     if (typeof sqlite === 'string' && sqlite && !postgres) this.#database = sqliteDatabase(sqlite);
     else if (typeof postgres === 'string' && !sqlite) this.#database = postgresDatabase(postgres);
     else throw new UsageError('Write new SqlToolkit({ sqlite: path }) or new SqlToolkit({ postgres: url }).');
     const defaults = { timeoutMs: 5000, maxRows: 200, maxCellChars: 2000, maxOutputChars: 50_000 };
-    this.limits = limitsOf('SqlToolkit', options, defaults);
+    this.limits = checkedLimits('SqlToolkit', limits, { defaults });
   }
 
   @Tool({
@@ -99,7 +99,7 @@ function fit(found: Rows, { maxRows, maxCellChars, maxOutputChars }: Required<Sq
   const fitCell = (cell: Cell): Cell => {
     if (typeof cell !== 'string' || cell.length <= maxCellChars) return cell;
     notes.add(`Values that end in … were cut at ${maxCellChars} characters.`);
-    return shorten(cell, maxCellChars);
+    return excerpt(cell, maxCellChars);
   };
   const rows: Cell[][] = [];
   let size = 0;

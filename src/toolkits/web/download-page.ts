@@ -34,7 +34,9 @@ export async function downloadPage(
     if (statusCode >= 300) throw new ToolException(`The server answered with status ${statusCode}.`);
     const type = new MIMEType(headers['content-type'] || 'text/plain');
     if (!TEXT_TYPE.test(type.essence)) throw new ToolException(`That is ${type.essence.slice(0, 100)}, not text.`);
-    const text = new TextDecoder(type.params.get('charset') ?? 'utf-8').decode(await readBody(response, maxBytes));
+    const decoder = new TextDecoder(type.params.get('charset') ?? 'utf-8');
+    // Without `stream`, Node reads windows-1252 as Latin-1, and so loses € and curly quotes.
+    const text = decoder.decode(await readBody(response, maxBytes), { stream: true });
     if (text.includes('\0')) throw new ToolException('That is binary data, not text.');
     return { url: url.href, isHtml: type.subtype.includes('html'), text };
   }

@@ -32,6 +32,10 @@ export function readableText(
       ...each('title tr dt dd caption', 'block', { leadingLineBreaks: 1, trailingLineBreaks: 1 }),
       ...each('h1 h2 h3 h4 h5 h6', 'heading', { uppercase: false, leadingLineBreaks: 2 }),
       ...each('td th', 'cell'),
+      // Unmarked, 10³ would read as 103, and a price that is struck out as the current one.
+      ...each('sup', 'inlineSurround', { prefix: '^' }),
+      ...each('sub', 'inlineSurround', { prefix: '_' }),
+      ...each('del s strike', 'inlineSurround', { prefix: '~~', suffix: '~~' }),
       ...each('a', 'link'),
     ],
   });

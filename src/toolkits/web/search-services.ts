@@ -1,5 +1,5 @@
 import { ToolException, UsageError } from '../../index';
-import { shorten } from '../text-page';
+import { excerpt } from '../../messages/content';
 import { readBody, send } from './http-request';
 import type { HttpRequest } from './http-request';
 
@@ -74,7 +74,7 @@ export function searchOf(service: SearchService): Search {
   }
   const shown = (value: unknown, maxChars: number): string => {
     const text = typeof value === 'string' ? value : '';
-    return shorten(apiKey ? text.replaceAll(apiKey, '[key]') : text, maxChars);
+    return excerpt(apiKey ? text.replaceAll(apiKey, '[key]') : text, maxChars);
   };
 
   return async (query, count, signal) => {

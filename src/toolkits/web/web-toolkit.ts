@@ -1,8 +1,9 @@
 import { requireOptional } from '../../errors/require-optional';
 import { Arg, Int, Tool, Toolkit, UsageError } from '../../index';
+import { isObject } from '../../tools/check-options';
 import { InjectSignal } from '../inject-signal';
 import { runIsolated } from '../isolation/run-isolated';
-import { limitsOf } from '../limits';
+import { checkedLimits } from '../options';
 import { Slots } from '../slots';
 import { textPage } from '../text-page';
 import { addressRule } from './address-rule';
@@ -46,10 +47,15 @@ export class WebToolkit {
   private readonly slots = new Slots(MAX_OPEN_CALLS);
 
   constructor(options: WebOptions = {}) {
+    this.limits = checkedLimits('WebToolkit', options, {
+      defaults: { timeoutMs: 15_000, maxPageBytes: 5 * 2 ** 20, maxOutputChars: 20_000 },
+      others: {
+        search: [isObject, 'an object with a provider'],
+        allowAddresses: [Array.isArray, 'a list of IP addresses and CIDR ranges'],
+      },
+    });
     this.search = options.search && searchOf(options.search);
     this.isAllowed = addressRule(options.allowAddresses ?? []);
-    const defaults = { timeoutMs: 15_000, maxPageBytes: 5 * 2 ** 20, maxOutputChars: 20_000 };
-    this.limits = limitsOf('WebToolkit', options, defaults);
   }
 
   @Tool({

@@ -1,0 +1,28 @@
+import { UsageError } from '../index';
+import { optionMistakes } from '../tools/check-options';
+import type { OptionRules } from '../tools/check-options';
+
+const LARGEST_LIMIT = 2 ** 30;
+
+type Rules = OptionRules<Record<string, unknown>>;
+
+const LIMIT: Rules[string] = [
+  (value) => Number.isInteger(value) && Number(value) > 0 && Number(value) <= LARGEST_LIMIT,
+  `a whole number from 1 to ${LARGEST_LIMIT}`,
+];
+
+/**
+ * Checks a toolkit's options, and gives its limits with the defaults filled in. `others` has the rules of the options
+ * that are not limits. Any further option is refused: a misspelt `hide` or `namespace` would open what it was to close.
+ */
+export function checkedLimits<Limits extends Record<string, number>>(
+  toolkit: string,
+  options: Partial<NoInfer<Limits>>,
+  { defaults, others }: { defaults: Limits; others?: Rules },
+): Limits {
+  const names = Object.keys(defaults);
+  const rules = { ...others, ...Object.fromEntries(names.map((name) => [name, LIMIT])) };
+  const [mistake] = optionMistakes<Record<string, unknown>>(options, rules);
+  if (mistake) throw new UsageError(`${toolkit}: ${mistake}`);
+  return Object.fromEntries(names.map((name) => [name, options[name] ?? defaults[name]])) as Limits;
+}
