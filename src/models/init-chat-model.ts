@@ -1,9 +1,6 @@
 import { onAbort, untilAborted } from '../runtime/abort';
 import type { ChatModel, ModelReply, ModelRequest } from './chat-model';
 import { chatFormat } from './chat/chat-format';
-import { connect } from './http/connection';
-import { Failure, toModelError } from './http/failure';
-import { readReply } from './http/read-reply';
 import { checkOptions } from './model-options';
 import type { ChatModelOptions } from './model-options';
 import { bodyWriter } from './request-body';
@@ -14,8 +11,11 @@ import { settleReply } from './settle-reply';
 import { strictMode } from './strict/strict-mode';
 import { MissingKeyError, resolveKey, resolveTarget } from './target';
 import type { Target } from './target';
+import { connect } from './transport/connection';
+import { Failure, toModelError } from './transport/failure';
+import { readReply } from './transport/read-reply';
 
-export type { ChatModelOptions, OpenAIClient } from './model-options';
+export type { ChatModelOptions } from './model-options';
 
 let areKeysDeferred = false;
 

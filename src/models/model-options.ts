@@ -1,5 +1,7 @@
 import { UsageError } from '../errors';
 import { isPlainObject } from '../messages/json';
+import { isFunction, optionMistakes } from '../tools/check-options';
+import type { OptionRules } from '../tools/check-options';
 
 /** What toolwright uses of an `openai` client, so that one of version 6 or 7, CommonJS or ESM, fits. */
 export interface OpenAIClient {
@@ -42,11 +44,11 @@ const wholeNumber = (least: number, most = Infinity) => {
   return (value: unknown): boolean => Number.isInteger(value) && Number(value) >= least && Number(value) <= most;
 };
 
-const RULES: Record<keyof ChatModelOptions, [fits: (value: unknown) => boolean, expected: string]> = {
+const RULES: OptionRules<ChatModelOptions> = {
   apiKey: [(value) => typeof value === 'string', 'a string'],
   baseURL: [(value) => typeof value === 'string', 'a string'],
-  fetch: [(value) => typeof value === 'function', 'a function'],
-  client: [(value) => typeof (value as OpenAIClient | null)?.post === 'function', 'a client from the openai package'],
+  fetch: [isFunction, 'a function'],
+  client: [(value) => isFunction(Object(value).post), 'a client from the openai package'],
   api: [(value) => value === 'chat' || value === 'responses', "'chat' or 'responses'"],
   temperature: [(value) => Number.isFinite(value) && Number(value) >= 0, 'a number, 0 or more'],
   maxTokens: [wholeNumber(1), 'a whole number, 1 or more'],
@@ -62,12 +64,7 @@ const RULES: Record<keyof ChatModelOptions, [fits: (value: unknown) => boolean, 
 /** Never quotes a value, which may be a key in the wrong place. */
 export function checkOptions(options: ChatModelOptions): void {
   if (!isPlainObject(options)) throw new UsageError('The options of initChatModel must be an object.');
-  for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(RULES, name)) {
-      const known = Object.keys(RULES).join(', ');
-      throw new UsageError(`initChatModel has no option "${name}". It has ${known}. A provider's fields go in params.`);
-    }
-    const [fits, expected] = RULES[name as keyof ChatModelOptions];
-    if (value !== undefined && !fits(value)) throw new UsageError(`initChatModel: ${name} must be ${expected}.`);
-  }
+  const [mistake] = optionMistakes<ChatModelOptions>(options, RULES);
+  const hint = mistake?.includes('no option') ? " A provider's fields go in params." : '';
+  if (mistake) throw new UsageError(`initChatModel: ${mistake}${hint}`);
 }

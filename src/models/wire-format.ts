@@ -15,7 +15,7 @@ export interface WireFormat {
   reader(request: ModelRequest): ReplyReader;
 }
 
-export interface AnswerFormat {
+interface AnswerFormat {
   name: string;
   schema: JsonSchema;
   strict: boolean;

@@ -1,5 +1,6 @@
 import { chatCall, chatChunk, chatReply, events } from '../support/provider-server';
-import { failureOf, hello, resultsFor, served, tool } from './fixtures';
+import { rejection } from '../support/script';
+import { hello, resultsFor, served, tool } from './fixtures';
 
 const piece = (index, id, name, args) => ({ index, id, function: { name, arguments: args } });
 const pieces = (list) => list.map((one) => chatChunk({ tool_calls: [one] }));
@@ -85,7 +86,7 @@ describe('the end of a reply', () => {
   });
 
   test.each(['insufficient_system_resource', 'aborted', 'error'])('%s is an error worth a retry', async (code) => {
-    expect(await failureOf(replyTo(finished([call], code)))).toMatchObject({
+    expect(await rejection(replyTo(finished([call], code)))).toMatchObject({
       name: 'ModelError',
       code,
       retryable: true,
@@ -104,7 +105,7 @@ describe('the end of a reply', () => {
     ['no arguments for a tool that has some', [...pieces([piece(0, 'a', 'f', '')]), '[DONE]']],
     ['nothing at all', ['[DONE]']],
   ])('no finish reason and %s is a cut', async (_name, list) => {
-    const failure = await failureOf(replyTo(events(list), { tools: [tool('f', { n: { type: 'number' } }, [])] }));
+    const failure = await rejection(replyTo(events(list), { tools: [tool('f', { n: { type: 'number' } }, [])] }));
     expect(failure).toMatchObject({ message: expect.stringContaining('broke off'), retryable: true });
   });
 

@@ -51,9 +51,3 @@ export function useInstalledVersion(version) {
   beforeAll(() => void jest.doMock('openai', () => require('openai-7')));
   afterAll(() => void jest.dontMock('openai'));
 }
-
-export const failureOf = (promise) =>
-  promise.then(
-    () => Promise.reject(new Error('It did not fail.')),
-    (error) => error,
-  );

@@ -1,7 +1,8 @@
 import OpenAI7 from 'openai-7';
 import { initChatModel, ModelError } from 'toolwright';
 import { describeWithData } from '../support/data';
-import { failureOf, hello, KEY, resultsFor, served, tool } from './fixtures';
+import { rejection } from '../support/script';
+import { hello, KEY, resultsFor, served, tool } from './fixtures';
 import { bytesOf, doneReply, expectValidRequest, payloadsOf, recordings, replaying, specOf, typeOf } from './recorded';
 
 const joined = (deltas, type) => deltas.flatMap((delta) => (delta.type === type ? delta.text : [])).join('');
@@ -12,7 +13,7 @@ async function expectRecorded(recording, model) {
   const onDelta = recording.stream ? (delta) => void deltas.push(delta) : undefined;
   const work = model.generate({ messages: hello, onDelta });
   if (error) {
-    const failure = await failureOf(work);
+    const failure = await rejection(work);
     expect(failure).toBeInstanceOf(ModelError);
     expect(failure.message).toContain(error);
     expect(joined(deltas, 'text')).toBe(text);

@@ -1,6 +1,7 @@
 import { UsageError } from 'toolwright';
 import { events, json, responsesReply } from '../support/provider-server';
-import { failureOf, hello, resultsFor, served, tool } from './fixtures';
+import { rejection } from '../support/script';
+import { hello, resultsFor, served, tool } from './fixtures';
 
 const call = (id) => ({ type: 'function_call', id: `fc_${id}`, call_id: id, name: 'f', arguments: '{}' });
 const thought = (id, text = '') => ({
@@ -121,7 +122,7 @@ describe('a streamed response', () => {
     ['has a flat error event', [{ type: 'error', code: 'server_error', message: 'Oops' }], 'Oops'],
     ['fails', [{ type: 'response.failed', response: { error: { code: 'server_error', message: 'Oops' } } }], 'Oops'],
   ])('that %s is an error', async (_name, list, text) => {
-    expect(await failureOf(replyTo(list))).toMatchObject({ message: expect.stringContaining(text), retryable: true });
+    expect(await rejection(replyTo(list))).toMatchObject({ message: expect.stringContaining(text), retryable: true });
   });
 });
 
@@ -188,7 +189,7 @@ describe('a hosted approval request', () => {
   test('is sent only once when approved, since a failed attempt may have run it', async () => {
     const { ask, server } = await served('openai:m', [responsesReply(request), json({}, 500)], { maxRetries: 2 });
     const messages = [decided((await ask()).message, { approve: true })];
-    expect(await failureOf(ask({ messages }))).toMatchObject({ status: 500 });
+    expect(await rejection(ask({ messages }))).toMatchObject({ status: 500 });
     expect(server.requests).toHaveLength(2);
   });
 

@@ -5,7 +5,8 @@ import OpenAI6 from 'openai';
 import OpenAI7 from 'openai-7';
 import { ModelError } from 'toolwright';
 import { chatCall, chatChunk, chatReply, events, eventText, json } from '../support/provider-server';
-import { failureOf, KEY, served, useInstalledVersion } from './fixtures';
+import { rejection } from '../support/script';
+import { KEY, served, useInstalledVersion } from './fixtures';
 
 const halfCall = chatChunk({ tool_calls: [{ index: 0, ...chatCall('a', 'f', '{"n":') }] });
 const hi = chatChunk({ content: 'Hi' }, 'stop');
@@ -40,7 +41,7 @@ describe.each([
   test('retries a 500 twice by default, and then says what happened', async () => {
     const broken = refusal(500, {}, { 'retry-after-ms': '1' });
     const { ask, server } = await serve([broken, broken, broken], { maxRetries: undefined });
-    const failure = await failureOf(ask());
+    const failure = await rejection(ask());
     expect(failure).toBeInstanceOf(ModelError);
     expect(failure).toMatchObject({ provider: 'deepseek', status: 500, retryable: true });
     expect(failure.message).toBe('deepseek:m reported an error (status 500): No. Try again later.');
@@ -69,7 +70,7 @@ describe.each([
     const { ask, stream } = await serve([answer, answer]);
     for (const request of [ask, stream]) {
       const expected = { name: 'ModelError', message: expect.stringMatching(message), retryable };
-      expect(await failureOf(request())).toMatchObject(expected);
+      expect(await rejection(request())).toMatchObject(expected);
     }
   });
 
@@ -80,7 +81,7 @@ describe.each([
   ])('gives up on a stall %s', async (_case, answer) => {
     const { stream } = await serve([answer], { idleTimeoutMs: 150, fetch: fetchInThisRealm });
     const expected = { message: expect.stringMatching(/fell silent.*idleTimeoutMs/), retryable: true };
-    expect(await failureOf(stream())).toMatchObject(expected);
+    expect(await rejection(stream())).toMatchObject(expected);
   });
 
   test('ends at [DONE] though the socket stays open, and then closes it', async () => {
@@ -124,7 +125,7 @@ describe.each([
       refusal(401, masked),
     ]);
     const seen = [model];
-    while (seen.length < 5) seen.push(await failureOf(ask()));
+    while (seen.length < 5) seen.push(await rejection(ask()));
     expect(inspect(seen, { depth: null, showHidden: true, maxStringLength: null })).not.toMatch(/sk-test|cdef/);
   });
 });
@@ -146,9 +147,16 @@ describe('a model', () => {
     await expect(ask()).rejects.toThrow('one [2Jtwo');
   });
 
+  test('shows no key from the query of baseURL when a page quotes the address', async () => {
+    const echo = (response, { url }) => void response.writeHead(404).end(`Cannot POST ${url}`);
+    const { server } = await serve([echo]);
+    const { ask } = await serve([], { baseURL: `${server.baseURL}?version=2&api-key=hunter2%2Fhunter2` });
+    await expect(ask()).rejects.toThrow('Cannot POST /v1/chat/completions?version=2&api-key=[key]. ');
+  });
+
   test('does not wait an hour to retry', async () => {
     const { ask, server } = await serve([refusal(429, {}, { 'retry-after': '3600' })], { maxRetries: 2 });
-    expect(await failureOf(ask())).toMatchObject({ status: 429, retryable: true });
+    expect(await rejection(ask())).toMatchObject({ status: 429, retryable: true });
     expect(server.requests).toHaveLength(1);
   });
 

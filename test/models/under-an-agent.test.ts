@@ -89,6 +89,15 @@ describe('strict mode under an agent', () => {
     expect(sent().messages.at(-1).content).toBe('20 C');
   });
 
+  test('an answer keeps the spelling of its numbers, and still loses its nulls', async () => {
+    const text = '{"price":1.10,"note":null}';
+    const { model } = await served('groq:m', [chatReply(text)], { strict: true });
+    const properties = { price: { type: 'number' }, note: { type: 'string' } };
+    const outputSchema = { type: 'object', properties, required: ['price'] };
+    const { output, structured } = await createAgent({ model, outputSchema }).invoke('Hello');
+    expect([output, structured]).toEqual([text, { price: 1.1 }]);
+  });
+
   test('an argument that is both optional and nullable stops the agent from being created', async () => {
     class Profile {
       @Tool({ description: 'Change the nickname.' })

@@ -53,7 +53,9 @@ export function strictMode({ preset, model }: Target): StrictMode {
       }
       if (!outputSchema || message.toolCalls) return;
       const answer = readJson(message.content);
-      if ('value' in answer && dropNulls(answer.value, outputSchema)) message.content = JSON.stringify(answer.value);
+      // Writing it again would turn 1.10 into 1.1. Its nulls are then left to the repair that every answer gets.
+      if (!('value' in answer) || answer.respelled) return;
+      if (dropNulls(answer.value, outputSchema)) message.content = JSON.stringify(answer.value);
     },
   };
 }

@@ -55,15 +55,16 @@ export function toModelError(failure: Failure, target: Target, key: string | und
   const { provider, model } = target;
   const { status, code } = failure.facts;
   const [advice, retryable] = adviceFor(failure, target);
+  const keys = [key, ...keysIn(target.url)];
   // Cut after the key is gone, or a part of it could remain.
-  const detail = excerpt(withoutKey(failure.detail, key), 1000)
+  const detail = excerpt(keys.reduce<string>(withoutKey, failure.detail), 1000)
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .replace(/[.\s]+$/, '');
   const happened = `${HAPPENED[failure.kind]}${status ? ` (status ${status})` : ''}${detail && `: ${detail}`}`;
   return new ModelError(`${provider}:${model} ${happened}. ${advice}`, {
     provider,
     status,
-    code: code && withoutKey(code, key),
+    code: code && keys.reduce<string>(withoutKey, code),
     retryable,
   });
 }
@@ -93,6 +94,12 @@ function adviceFor({ kind, detail, facts }: Failure, { preset, url, api }: Targe
   }
   const passing = status ? status >= 500 || status === 408 || status === 409 : !code.startsWith('invalid');
   return passing ? [RETRY, true] : ["Check the model's options, params and tools against that message.", false];
+}
+
+/** Some gateways take their key in the query, and an error page may quote the address that was asked for. */
+function keysIn({ searchParams }: URL): string[] {
+  const secrets = [...searchParams].filter(([name]) => /key|token|secret|sig|code|auth/i.test(name));
+  return secrets.flatMap(([, value]) => [value, encodeURIComponent(value)]);
 }
 
 /** Providers quote a wrong key whole or with its middle starred. A short stand-in key is matched only as a word. */
