@@ -6,7 +6,7 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 
 export const ROOT = path.resolve(__dirname, '../..');
-export const COMMAND = path.join(ROOT, 'dist/cli/main.js');
+const COMMAND = path.join(ROOT, 'dist/cli/main.js');
 
 const parent = realpathSync(mkdtempSync(path.join(tmpdir(), 'toolwright-cli-')));
 const environment = { PATH: process.env.PATH, HOME: process.env.HOME };

@@ -1,14 +1,16 @@
 import { runNode } from './run-node';
 
-const OPTIONAL = /node_modules\/(@modelcontextprotocol|@opentelemetry|@nestjs|@langchain)\/[^/]+/g;
+const { peerDependenciesMeta } = require('../../package.json');
+const OPTIONAL = Object.keys(peerDependenciesMeta);
 
 async function loadedBy(code) {
   const files = await runNode('-e', `${code}; console.log(Object.keys(require.cache).join())`);
-  return [...new Set(files.match(OPTIONAL))].map((path) => path.replace('node_modules/', ''));
+  return OPTIONAL.filter((name) => files.includes(`node_modules/${name}/`));
 }
 
 test('no entry point loads an optional package before it is used', async () => {
-  expect(await loadedBy("require('toolwright'); require('toolwright/mcp'); require('toolwright/otel')")).toEqual([]);
+  const entries = ['', '/mcp', '/otel', '/toolkits', '/testing', '/sqlite', '/postgres'];
+  expect(await loadedBy(entries.map((entry) => `require('toolwright${entry}')`).join(';'))).toEqual([]);
 });
 
 test('an MCP server loads the server package, and not the client', async () => {

@@ -3,12 +3,12 @@ import { InMemoryThreads, ToolInputError } from '../../index';
 import type { AgentEvent, AgentExecutor, Decision, InvokeOptions, PendingCall, Thread } from '../../index';
 import { CommandLineError } from '../command-line';
 import type { CommandLine, Flags } from '../command-line';
+import { counted } from '../counted';
 import { describeError } from '../describe-error';
 import { loadSubject } from '../load/subject';
 import { conversationalAgent } from '../models';
 import { note } from '../terminal/output';
 import { isInteractive, Prompter } from '../terminal/prompter';
-import { counted } from '../terminal/table';
 import { Transcript } from '../terminal/transcript';
 
 export async function chat(line: CommandLine): Promise<number> {

@@ -5,6 +5,7 @@ import { Structure } from '../../schema/structure/structure';
 import { middlewareOf } from '../../tools/environment';
 import { CommandLineError } from '../command-line';
 import type { CommandLine, Flags } from '../command-line';
+import { counted } from '../counted';
 import { describeError } from '../describe-error';
 import { findModule } from '../load/load-module';
 import { isTypeScript } from '../load/module-format';
@@ -14,7 +15,6 @@ import { tsconfigOf } from '../load/tsconfig';
 import { compilerFor } from '../load/typescript';
 import { OFFLINE, ruleSpec } from '../models';
 import { print, printJson } from '../terminal/output';
-import { counted } from '../terminal/table';
 import { unfilledParameters } from './unfilled-parameters';
 
 interface Problem {

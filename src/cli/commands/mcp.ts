@@ -2,10 +2,10 @@ import { finished } from 'node:stream/promises';
 import { serveHttp, serveStdio } from '../../mcp';
 import type { McpServerOptions } from '../../mcp';
 import type { CommandLine } from '../command-line';
+import { counted } from '../counted';
 import { describeError } from '../describe-error';
 import { loadSubject } from '../load/subject';
 import { note, output, print } from '../terminal/output';
-import { counted } from '../terminal/table';
 import { closeAll, stopSignal } from './shutdown';
 
 export async function mcp(line: CommandLine): Promise<number> {

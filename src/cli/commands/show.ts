@@ -4,12 +4,13 @@ import { strictMode } from '../../models/strict/strict-mode';
 import { resolveTarget } from '../../models/target';
 import { initialState } from '../../runtime/state';
 import type { CommandLine, Flags } from '../command-line';
+import { counted } from '../counted';
 import { loadSubject } from '../load/subject';
 import type { Subject } from '../load/subject';
 import { OFFLINE, ruleSpec } from '../models';
 import { note, print, printJson } from '../terminal/output';
 import { oneLine } from '../terminal/printable';
-import { counted, table } from '../terminal/table';
+import { table } from '../terminal/table';
 
 const tokensOf = (definition: ToolDefinition): number => estimateTokens(JSON.stringify(definition));
 

@@ -4,8 +4,3 @@ export function table(rows: string[][]): string {
   const lines = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])).join('  '));
   return lines.map((line) => line.trimEnd()).join('\n');
 }
-
-/** Such as "1 tool" or "2 tools". */
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

@@ -3,10 +3,6 @@ export function duration(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 /** The time alone for today, and with its date otherwise. */
 export function moment(time: number): string {
   const isToday = new Date(time).toDateString() === new Date().toDateString();

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
+import { counted } from '../../../counted';
 import type { Change, ModelStep, Step, ToolStep } from '../../protocol';
 import { Code, ContentView, Labelled } from '../parts/code';
-import { counted } from '../parts/figures';
 import { ErrorNotice } from '../parts/notices';
 
 export function StepDetails({ step }: { step: Step }): ReactNode {

@@ -1,10 +1,11 @@
 import { useState } from 'react';
 import type { ReactNode } from 'react';
+import { counted } from '../../../counted';
 import type { Run, Step, ToolView } from '../../protocol';
 import { ask } from '../data/ask';
 import { useAction } from '../data/use-request';
 import { Approval } from '../forms/approval';
-import { counted, duration } from '../parts/figures';
+import { duration } from '../parts/figures';
 import { Icon } from '../parts/icon';
 import { ErrorNotice } from '../parts/notices';
 import { Status } from '../parts/status';

@@ -1,5 +1,6 @@
 import { useRef, useState } from 'react';
 import type { ReactNode } from 'react';
+import { counted } from '../../../counted';
 import type { ToolView } from '../../protocol';
 import type { ViewProps } from '../app';
 import { ask } from '../data/ask';
@@ -9,7 +10,6 @@ import { ArgumentsForm } from '../forms/arguments-form';
 import type { Draft } from '../forms/arguments-form';
 import { Choice } from '../parts/choice';
 import { Json } from '../parts/code';
-import { counted } from '../parts/figures';
 import { Icon } from '../parts/icon';
 import { ErrorNotice } from '../parts/notices';
 import { Timeline } from '../timeline/timeline';

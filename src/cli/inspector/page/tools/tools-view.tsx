@@ -1,8 +1,8 @@
 import { useState } from 'react';
 import type { ReactNode } from 'react';
+import { counted } from '../../../counted';
 import type { ViewProps } from '../app';
 import { linkTo } from '../data/route';
-import { counted } from '../parts/figures';
 import { Empty } from '../parts/notices';
 import { Sidebar, SidebarLink } from '../parts/sidebar';
 import { ToolPane } from './tool-pane';
