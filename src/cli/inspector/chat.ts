@@ -76,7 +76,8 @@ export class Chat {
 
       const state = before?.state ?? initialState(agent.settings.fields);
       const readState = async (): Promise<object> => (await this.read({ threadId, context }))?.state ?? state;
-      const timeline = new Timeline(recording, { tools: agent.tools, context, decisions, state, readState });
+      const decided = before?.messages.findLast((message) => message.role === 'assistant')?.toolCalls ?? [];
+      const timeline = new Timeline(recording, { tools: agent.tools, context, decisions, decided, state, readState });
       const options = { context, signal: recording.signal };
       const events =
         input === undefined

@@ -3,6 +3,7 @@ import type { AgentEvent, Decision, StateFields, ToolCall, ToolRegistry } from '
 import { newCallId } from '../../messages/call-ids';
 import { toToolCall } from '../../messages/tool-call';
 import { applyUpdates, initialState } from '../../runtime/state';
+import { withEditNote } from '../../tools/feedback';
 import { executeCall } from '../../tools/pipeline';
 import { standalone } from '../../tools/standalone';
 import { checkDecision, titleOf } from './decisions';
@@ -56,7 +57,8 @@ export class FormCalls {
     const { tools, fields } = this;
     let state = initialState(fields);
     const decisions = decision ? { [call.id]: decision } : {};
-    const timeline = new Timeline(recording, { tools, context, decisions, state, readState: async () => state });
+    const readState = async (): Promise<object> => state;
+    const timeline = new Timeline(recording, { tools, context, decisions, decided: [call], state, readState });
     const callbacks = [(event: AgentEvent): void => timeline.notice(event)];
     const settings = { ...tools.settings, middleware: withTimeline(tools.settings.middleware) };
     const { environment } = await standalone(tools.lookup, settings, {
@@ -68,12 +70,12 @@ export class FormCalls {
 
     return timeline.watch(async () => {
       const site = { call, tools: tools.lookup, environment, idempotencyKey: randomUUID(), unknownCalls: [] };
-      const { message, pending, update, failure } = await executeCall({ ...site, decision, canPause: true });
+      const { message, pending, update, failure, edit } = await executeCall({ ...site, decision, canPause: true });
       if (pending) {
         this.waiting.set(recording, { call, context });
         return { status: 'approval', stopReason: 'approval', pending };
       }
-      timeline.notice({ type: 'tool_result', message });
+      timeline.notice({ type: 'tool_result', message: withEditNote(message, edit) });
       if (failure) throw failure.error;
       const applied = applyUpdates(fields, state, [update]);
       if (applied.rejected.length > 0) throw applied.cause;

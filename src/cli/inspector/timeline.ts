@@ -31,6 +31,8 @@ interface Subject {
   tools: ToolRegistry;
   context: object;
   decisions: Record<string, Decision>;
+  /** The calls that are decided on, as they were first made. Middleware sees them only after a person's edit. */
+  decided: readonly ToolCall[];
   /** The state before the run, and the way to read it later. */
   state: object;
   readState(): Promise<object>;
@@ -118,7 +120,8 @@ export class Timeline {
 
   async toolCall(request: ToolCallRequest, next: Next<ToolCallRequest, ToolCallResult>): Promise<ToolCallResult> {
     const { recording } = this;
-    const { call } = request;
+    const isEdited = this.decisionOn(request.call.id)?.args !== undefined;
+    const call = (isEdited && this.subject.decided.find(({ id }) => id === request.call.id)) || request.call;
     const step = recording.add<ToolStep>({
       kind: 'tool',
       name: excerpt(call.name, 80),
@@ -142,11 +145,10 @@ export class Timeline {
     const { id, name, args, problem } = request.call;
     const [original, decision] = [this.calls.get(id), this.decisionOn(id)];
     if (original && subject.tools.has(name) && problem === undefined && decision?.approve !== false) {
-      const given = decision?.args ?? args;
-      recording.update(original.step, { edits: recording.keepChanges(changesBetween(original.call.args, given)) });
+      recording.update(original.step, { edits: recording.keepChanges(changesBetween(original.call.args, args)) });
       try {
-        const repaired = await subject.tools.get(name).validate(given, { context: subject.context });
-        recording.update(original.step, { repairs: recording.keepChanges(changesBetween(given, repaired)) });
+        const repaired = await subject.tools.get(name).validate(args, { context: subject.context });
+        recording.update(original.step, { repairs: recording.keepChanges(changesBetween(args, repaired)) });
       } catch (error) {
         // The pipeline meets any other error again, and reports it.
         if (error instanceof ToolInputError) recording.update(original.step, { problems: error.problems.slice(0, 50) });

@@ -44,7 +44,8 @@ test('decides on a thread that the application itself paused', async () => {
   expect((await resume({})).status).toBe('approval');
   expect(app.refunds).toEqual([]);
 
-  await resume({ c1: { approve: true, args: { amount: 7 } } });
+  const { steps } = await resume({ c1: { approve: true, args: { amount: 7 } } });
+  expect(steps[0].edits).toEqual([{ path: 'amount', before: '20', after: '7' }]);
   expect(app.refunds).toEqual([{ amount: 7, userId: 'u1' }]);
   expect((await app.agent.threads.read('t'))!.status).toBe('finished');
 });
