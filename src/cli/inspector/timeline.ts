@@ -120,7 +120,8 @@ export class Timeline {
 
   async toolCall(request: ToolCallRequest, next: Next<ToolCallRequest, ToolCallResult>): Promise<ToolCallResult> {
     const { recording } = this;
-    const isEdited = this.decisionOn(request.call.id)?.args !== undefined;
+    const decision = this.decisionOn(request.call.id);
+    const isEdited = decision?.approve && decision.args;
     const call = (isEdited && this.subject.decided.find(({ id }) => id === request.call.id)) || request.call;
     const step = recording.add<ToolStep>({
       kind: 'tool',
