@@ -8,7 +8,7 @@ import type { CallPlace } from './records';
 import type { Run } from './run';
 
 /** What a built-in tool works on. A user's tool never gets at the run itself. */
-export interface BuiltInCall {
+interface BuiltInCall {
   run: Run;
   place: CallPlace;
 }

@@ -18,7 +18,10 @@ export async function readStructured(
   return checked.ok ? { value: checked.value } : { problems: checked.problems };
 }
 
-export async function askForCorrection({ conversation, journal }: Run, problems: Problem[]): Promise<void> {
+export async function askForCorrection(
+  { conversation, journal, environment }: Run,
+  problems: Problem[],
+): Promise<void> {
   const lines = describeProblems(problems);
   if (conversation.turn!.corrections >= MAX_CORRECTIONS) {
     const message = `The model's answer does not fit outputSchema after ${MAX_CORRECTIONS} corrections:\n${lines}`;
@@ -26,6 +29,7 @@ export async function askForCorrection({ conversation, journal }: Run, problems:
   }
   const text = `Your answer does not fit the required JSON Schema:\n${lines}\nAnswer again, with only the JSON.`;
   await journal.append({ type: 'correction', step: conversation.round!.step, text });
+  environment.emit({ type: 'reset' });
 }
 
 /** Models put JSON after their thoughts, or in a code fence. With two fences, it is not clear which is meant. */

@@ -8,7 +8,7 @@ export type JsonSchema = Record<string, unknown>;
 export const Int: unique symbol = Symbol.for('toolwright.Int');
 
 /** `String`, `Number`, `Int`, `Boolean`, `Date`, `Object` (a free-form record), a DTO class, or `[T]` for a list. */
-export type ValueType = Class<unknown> | typeof Int | readonly ValueType[];
+type ValueType = Class<unknown> | typeof Int | readonly ValueType[];
 
 /** The options of `@Arg` and `@Field`. The constraints mean what they mean in JSON Schema. */
 export interface ValueOptions {
@@ -41,7 +41,7 @@ export interface ValueOptions {
 }
 
 /** A schema from a library that implements Standard Schema and Standard JSON Schema, such as zod 4. */
-export interface StandardSchema<Output = unknown> {
+interface StandardSchema<Output = unknown> {
   readonly '~standard': {
     readonly vendor: string;
     readonly types?: { readonly output: Output } | undefined;

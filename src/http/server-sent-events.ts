@@ -4,6 +4,8 @@ import { pipeline } from 'node:stream/promises';
 import type { ReadableStream } from 'node:stream/web';
 import { UsageError } from '../errors';
 import type { AgentEvent } from '../runtime/events';
+import { reporter } from '../runtime/reporter';
+import { LONGEST_TIMER_MS } from '../runtime/timer-limit';
 import { isFunction, optionMistakes } from '../tools/check-options';
 import type { OptionRules } from '../tools/check-options';
 import { toJsonValue } from '../tools/to-json-value';
@@ -49,7 +51,7 @@ const HEADERS = {
 const FAILED: BrowserEvent = { type: 'error', message: 'The run failed.' };
 
 const DURATION: OptionRules<ServerSentEventsOptions>['keepAliveMs'] = [
-  (value) => typeof value === 'number' && value > 0 && value < 2 ** 31,
+  (value) => typeof value === 'number' && value > 0 && value <= LONGEST_TIMER_MS,
   'a number of milliseconds, above 0 and below 2^31',
 ];
 const RULES: OptionRules<ServerSentEventsOptions> = {
@@ -75,10 +77,9 @@ export function serverSentEvents<State = Fields, Output = unknown>(
   }
   const [mistake] = optionMistakes(options as ServerSentEventsOptions, RULES);
   if (mistake) throw new UsageError(`serverSentEvents: ${mistake}`);
-  const { onError = console.error, abortOnDisconnect, select, keepAliveMs = 15_000, slowClientMs = 30_000 } = options;
+  const { onError, abortOnDisconnect, select, keepAliveMs = 15_000, slowClientMs = 30_000 } = options;
 
-  const tell = async (error: unknown): Promise<unknown> => onError(error);
-  const report = (error: unknown): void => void tell(error).catch(console.error);
+  const report = reporter(onError);
   const iterator = events[Symbol.asyncIterator]();
   const onDisconnect = (): void => void (abortOnDisconnect && iterator.return?.().catch(report));
   const outbox = new Outbox({ keepAliveMs, slowClientMs, onDisconnect });

@@ -1,11 +1,11 @@
 /** A piece of text inside a message's content. */
-export interface TextPart {
+interface TextPart {
   type: 'text';
   text: string;
 }
 
 /** An image inside a user message or a tool result. */
-export interface ImagePart {
+interface ImagePart {
   type: 'image';
   /** An `https:` URL, or a `data:image/…;base64,…` URL. */
   url: string;

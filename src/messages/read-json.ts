@@ -1,6 +1,6 @@
 import { excerpt } from './content';
 
-export const MAX_ARGUMENT_BYTES = 8 * 1024 * 1024;
+const MAX_ARGUMENT_BYTES = 8 * 1024 * 1024;
 export const MAX_ARGUMENT_DEPTH = 64;
 
 /** A parsed value, or the end of a sentence that starts with what was being read: "The arguments …". */

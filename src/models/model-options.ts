@@ -1,5 +1,6 @@
 import { UsageError } from '../errors';
 import { isPlainObject } from '../messages/json';
+import { LONGEST_TIMER_MS } from '../runtime/timer-limit';
 import { isFunction, optionMistakes } from '../tools/check-options';
 import type { OptionRules } from '../tools/check-options';
 
@@ -37,7 +38,6 @@ export interface ChatModelOptions {
   params?: Record<string, unknown>;
 }
 
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const OWN_FIELDS = ['model', 'messages', 'input', 'tools', 'stream'];
 
 const wholeNumber = (least: number, most = Infinity) => {
@@ -54,7 +54,7 @@ const RULES: OptionRules<ChatModelOptions> = {
   maxTokens: [wholeNumber(1), 'a whole number, 1 or more'],
   strict: [(value) => typeof value === 'boolean', 'true or false'],
   maxRetries: [wholeNumber(0), 'a whole number, 0 or more'],
-  idleTimeoutMs: [wholeNumber(1, MAX_TIMER_MS), `a whole number from 1 to ${MAX_TIMER_MS}`],
+  idleTimeoutMs: [wholeNumber(1, LONGEST_TIMER_MS), `a whole number from 1 to ${LONGEST_TIMER_MS}`],
   params: [
     (value) => isPlainObject(value) && !OWN_FIELDS.some((field) => field in value),
     `an object without the fields that toolwright writes (${OWN_FIELDS.join(', ')})`,

@@ -1,7 +1,7 @@
 import { setOwn } from '../messages/json';
 import { frozenCopy } from './frozen-copy';
 
-export interface StateField<Value = unknown> {
+interface StateField<Value = unknown> {
   /** The value before anything is written. */
   default?: () => Value;
   /** Combines the value with a write. It must be pure: a stored thread's state is computed again when it is opened. */

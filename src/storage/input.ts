@@ -1,11 +1,9 @@
 import { StorageError, UsageError } from '../errors';
 import { jsonProblem } from '../messages/json';
 import type { PageOptions } from '../runtime/store';
+import { LONGEST_TIMER_MS } from '../runtime/timer-limit';
 
 export type Page = Required<PageOptions>;
-
-/** The longest delay that a timer takes. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
 
 export function pageOf({ limit = 100, offset = 0 }: PageOptions): Page {
   for (const [name, value] of Object.entries({ limit, offset })) {
@@ -18,7 +16,7 @@ export function slicePage<Entry>(entries: Entry[], { limit, offset }: Page): Ent
   return entries.slice(offset, offset + limit);
 }
 
-export function checkDuration(value: number, name: string, most = MAX_DELAY_MS): number {
+export function checkDuration(value: number, name: string, most = LONGEST_TIMER_MS): number {
   if (typeof value === 'number' && value > 0 && value <= most) return value;
   throw new UsageError(`${name} must be a number of milliseconds, above 0 and at most ${most}.`);
 }

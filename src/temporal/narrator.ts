@@ -44,6 +44,7 @@ export class Narrator {
     const isNews = progress && !progress.result && !progress.hosted;
     conversation.apply(entry);
     if (isNews) yield { type: 'tool_result', message: progress.result!.message };
+    if (entry.type === 'correction' && conversation.round !== round) yield { type: 'reset' };
     if (entry.type === 'reply' && conversation.round !== round) yield* this.tellReply(conversation.round!.reply);
   }
 

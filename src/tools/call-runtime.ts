@@ -1,13 +1,13 @@
 import { onAbort } from '../runtime/abort';
 import { isPromise } from '../runtime/events';
 import type { Store } from '../runtime/store';
+import { LONGEST_TIMER_MS } from '../runtime/timer-limit';
 import type { ReadonlyState, RunConfig, ToolRuntime } from '../runtime/tool-runtime';
 import type { CallSite } from './call-site';
 import type { Environment } from './environment';
 
 /** The default for `timeoutMs`, and the limit for validators, guards and injectors. */
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Ends the wait for a call. It is never shown: the pipeline turns it into a result. */
 export class TimedOut extends Error {

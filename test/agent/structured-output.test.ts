@@ -2,7 +2,7 @@ import { IsInt, Min } from 'class-validator';
 import { z } from 'zod';
 import { createAgent, OutputError } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
-import { rejection } from '../support/script';
+import { collect, rejection } from '../support/script';
 
 class Score {
   @IsInt() @Min(1) stars: number;
@@ -32,6 +32,13 @@ describe.each([
     expect(await rejection(agent.invoke('Rate'))).toBeInstanceOf(OutputError);
     model.assertDone();
   });
+});
+
+test('a stream is told to discard an answer that goes back', async () => {
+  const events = await collect(
+    createAgent({ model: scriptedModel(['{}', '{"stars":4}']), outputSchema: Score }).stream('Rate'),
+  );
+  expect(events.map((event) => event.text ?? event.type)).toEqual(['{}', 'reset', '{"stars":4}', 'done']);
 });
 
 test('a DTO gives an instance, and a refusal gives nothing', async () => {

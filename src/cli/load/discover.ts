@@ -36,7 +36,7 @@ export async function discover(exports: Exports, module: string, only?: string):
   if (!Array.isArray(found) || found.length > 0) return found;
   throw new UsageError(
     `Found no toolkit and no agent in ${module}, which exports ${only ? `${only} as something else` : names}. ` +
-      'Export a class with @Tool methods, or call registerAgent as the module loads.',
+      'Export a class with @Tool methods, call registerAgent as the module loads, or export a promise of the agent (for NestJS, see docs/frameworks.md).',
   );
 }
 

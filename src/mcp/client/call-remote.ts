@@ -1,14 +1,12 @@
 import type { CallToolResult, Progress } from '@modelcontextprotocol/client';
 import { textOf, ToolException, toolResult, UnknownOutcomeException, UsageError } from '../../index';
 import type { ContentPart, ToolResult, ToolRuntime } from '../../index';
+import { LONGEST_TIMER_MS } from '../../runtime/timer-limit';
 import { mcpBlock } from '../content';
 import { clientSdk } from '../sdk';
 import type { Link } from './link';
 import { ANSWER_LOST } from './lost-answers';
 import type { McpTool } from './options';
-
-/** The pipeline's `timeoutMs` ends a call through its signal, so the SDK's own limit of a minute is put out of reach. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The statuses that are given before a call starts. Others, such as 408 and 499, may come after it. */
 const REFUSALS = [401, 403, 404, 413, 429];
@@ -26,6 +24,7 @@ export async function callRemote(link: Link, { tool, args, runtime, onError }: R
   const onprogress = ({ progress, total, message }: Progress): void => streamWriter({ progress, total, message });
   // With its output schema, the SDK would report a call that has had its effect as a failed one.
   const toolDefinition = { ...tool, outputSchema: undefined };
+  // The pipeline's `timeoutMs` ends a call through its signal, so the SDK's own limit of a minute is put out of reach.
   const options = { signal, onprogress, toolDefinition, timeout: LONGEST_TIMER_MS };
   let wasSent = false;
   let result: CallToolResult;

@@ -27,6 +27,12 @@ const SPELLINGS: Record<string, string> = {
 @Toolkit()
 export class CalculatorToolkit {
   private readonly limits: Required<CalculatorOptions>;
+  // The single-file build loads several times faster than the package's main entry.
+  private readonly mathjs = requireOptional(
+    () => require.resolve('mathjs/lib/browser/math.js'),
+    'CalculatorToolkit',
+    'mathjs',
+  );
 
   constructor(options: CalculatorOptions = {}) {
     this.limits = checkedLimits('CalculatorToolkit', options, { defaults: { timeoutMs: 3000 } });
@@ -50,13 +56,11 @@ export class CalculatorToolkit {
   ): Promise<string> {
     const input = expression.replace(/\*\*|[^]/g, (symbol) => SPELLINGS[symbol] ?? symbol).trim();
     refuseAmbiguity(input);
-    // The single-file build loads several times faster than the package's main entry.
-    const mathjs = requireOptional(() => require.resolve('mathjs/lib/browser/math.js'), 'CalculatorToolkit', 'mathjs');
     return runIsolated(evaluateExpression, {
       ...this.limits,
       subject: 'The calculation',
       input,
-      packagePaths: [mathjs],
+      packagePaths: [this.mathjs],
       prepare: prepareMath,
       memoryMb: 256,
       signal,

@@ -22,6 +22,11 @@ export interface CodeOptions {
 @Toolkit()
 export class CodeToolkit {
   private readonly limits: Required<CodeOptions>;
+  private readonly packagePaths = requireOptional(
+    () => [require.resolve('quickjs-emscripten-core'), require.resolve('@jitl/quickjs-wasmfile-release-sync')],
+    'CodeToolkit',
+    'quickjs-emscripten-core @jitl/quickjs-wasmfile-release-sync',
+  );
 
   constructor(options: CodeOptions = {}) {
     const defaults = { timeoutMs: 5000, memoryMb: 128, maxOutputChars: 20_000 };
@@ -42,16 +47,11 @@ export class CodeToolkit {
     code: string,
     @InjectSignal() signal?: AbortSignal,
   ): Promise<string> {
-    const packagePaths = requireOptional(
-      () => [require.resolve('quickjs-emscripten-core'), require.resolve('@jitl/quickjs-wasmfile-release-sync')],
-      'CodeToolkit',
-      'quickjs-emscripten-core @jitl/quickjs-wasmfile-release-sync',
-    );
     const { timeoutMs, memoryMb, maxOutputChars } = this.limits;
     return runIsolated(runScript, {
       subject: 'The script',
       input: { code, consoleSource: String(installConsole), memoryMb, maxOutputChars },
-      packagePaths,
+      packagePaths: this.packagePaths,
       prepare: prepareEngine,
       timeoutMs,
       // The engine stops at its own limit first. The rest is for compiling it.

@@ -15,6 +15,7 @@ const MAX_RECEIVED_MB = 32;
 export function postgresDatabase(url: string): Database {
   if (!/^\s*postgres(ql)?:\/\//i.test(url))
     throw new UsageError('SqlToolkit needs a URL that starts with postgres://.');
+  requireOptional(() => require.resolve('pg'), 'SqlToolkit on PostgreSQL', 'pg');
   const connections = new Slots(MAX_CONNECTIONS);
   return {
     dialect: 'PostgreSQL',
@@ -82,7 +83,7 @@ async function queryOnce(
 }
 
 function createClient(url: string): Client {
-  const pg = requireOptional<typeof import('pg')>(() => require('pg'), 'SqlToolkit on PostgreSQL', 'pg');
+  const pg: typeof import('pg') = require('pg');
   try {
     const client = new pg.Client({
       connectionString: url,

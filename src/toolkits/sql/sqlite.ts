@@ -12,6 +12,7 @@ const TOKEN =
   /(--[^\n]*|\/\*[^]*?(?:\*\/|$))|(?<![\w$\x80-\uffff])x'((?:[\da-f]{2})+)'|'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^\]]*\]?|\S/gi;
 
 export function sqliteDatabase(path: string): Database {
+  const libsql = requireOptional(() => require.resolve('libsql'), 'SqlToolkit on SQLite', 'libsql');
   // With this mode SQLite neither writes to the file nor creates it.
   const uri = `${pathToFileURL(resolve(path)).href}?mode=ro`;
   return {
@@ -34,7 +35,7 @@ export function sqliteDatabase(path: string): Database {
       return runIsolated(querySqlite, {
         subject: 'The query',
         input: { uri, written, sql: withoutBlobLiterals(written), readOnly: READ_ONLY, ...limits },
-        packagePaths: [requireOptional(() => require.resolve('libsql'), 'SqlToolkit on SQLite', 'libsql')],
+        packagePaths: [libsql],
         timeoutMs,
         memoryMb: 512,
         signal,

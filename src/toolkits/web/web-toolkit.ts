@@ -45,6 +45,7 @@ export class WebToolkit {
   private readonly isAllowed: AddressRule;
   private readonly limits: Required<WebLimits>;
   private readonly slots = new Slots(MAX_OPEN_CALLS);
+  private readonly converter = requireOptional(() => require.resolve('html-to-text'), 'WebToolkit', 'html-to-text');
 
   constructor(options: WebOptions = {}) {
     this.limits = checkedLimits('WebToolkit', options, {
@@ -103,7 +104,7 @@ export class WebToolkit {
     return runIsolated(readableText, {
       subject: 'Reading the page',
       input: page,
-      packagePaths: [requireOptional(() => require.resolve('html-to-text'), 'WebToolkit', 'html-to-text')],
+      packagePaths: [this.converter],
       timeoutMs: this.limits.timeoutMs,
       memoryMb: 512,
       signal,
