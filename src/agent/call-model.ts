@@ -26,7 +26,7 @@ export async function callModel(run: Run): Promise<void> {
       ? await untilAborted(Promise.resolve(systemPrompt(environment.context, environment.state())), signal)
       : systemPrompt;
   const system = window.systemMessages(prompt);
-  const chosen = await untilAborted(catalogue.choose(run), signal);
+  const chosen = catalogue.constant ?? (await untilAborted(catalogue.choose(run), signal));
   if (agent.budget) await fitBudget(run, { system, tools: catalogue.withReader(chosen) });
   const messages = [...system, ...window.messages()];
   const tools = window.hasHandles ? catalogue.withReader(chosen) : chosen;
@@ -51,7 +51,8 @@ export async function callModel(run: Run): Promise<void> {
   };
   const reply = await generate(run, request, { beforeAttempt });
   const message = checkedMessage(reply, run);
-  await journal.append({ type: 'reply', step, message, finish: reply.finish, usage: counted(reply.usage) });
+  const recording = journal.append({ type: 'reply', step, message, finish: reply.finish, usage: counted(reply.usage) });
+  if (recording !== true) await recording;
   if (conversation.round?.step !== step) return;
 
   // A buffered reply, or a model that cannot stream, is told in one piece.

@@ -23,12 +23,12 @@ const USUAL_MAX_TOOLS = 128;
 export class Catalogue {
   /** The name of the tool that reads large results. Absent if the provider has no room for one more tool. */
   readonly reader?: string;
+  /** The list for every step, when it cannot vary. */
+  readonly constant?: Definitions;
   readonly search?: ToolSearch;
   private readonly builtIn = new Map<string, BuiltInTool>();
   private readonly searcher?: string;
   private readonly maxTools: number;
-  /** The list for every step, when it cannot vary. */
-  private readonly constant?: Definitions;
   private last: Definitions = [];
   private readonly extended = new WeakMap<Definitions, Definitions>();
 
@@ -53,7 +53,6 @@ export class Catalogue {
 
   /** The same tools give the same list, whose wire form the model then reuses. */
   async choose(run: Run): Promise<Definitions> {
-    if (this.constant) return this.constant;
     const { conversation, journal } = run;
     const { turn, messages } = conversation;
     if (this.search && !turn!.matched) {

@@ -15,10 +15,11 @@ export function frozenCopy<Value>(value: Value, copies?: Map<object, unknown>): 
     return Object.freeze(list) as Value;
   }
   if (!isPlainObject(value)) return value;
-  if (copies && Object.values(value).some((field) => typeof field === 'function')) return value;
+  const keys = Object.keys(value);
+  if (copies) for (const key of keys) if (typeof value[key] === 'function') return value;
   const copy: Record<string, unknown> = {};
   seen.set(value, copy);
-  for (const key of Object.keys(value)) setOwn(copy, key, frozenCopy(value[key], seen));
+  for (const key of keys) setOwn(copy, key, frozenCopy(value[key], seen));
   return Object.freeze(copy) as Value;
 }
 
