@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import type { Config } from 'jest';
 
 const config: Config = {
@@ -12,6 +13,8 @@ const config: Config = {
     '^toolwright/(sqlite|postgres)$': '<rootDir>/src/storage/$1/index.ts',
     '^toolwright/(.+)$': '<rootDir>/src/$1/index.ts',
   },
+  // Many suites mostly wait for a child process, so even a small machine gains from a second worker.
+  maxWorkers: Math.max(2, availableParallelism() - 1),
   testTimeout: 60_000,
 };
 

@@ -3,9 +3,9 @@
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { createAgent, createTool } from 'toolwright';
-import { openPostgres } from 'toolwright/postgres';
-import { createClient, createWorker } from 'toolwright/temporal';
+import { createAgent, createTool } from '../dist/index.js';
+import { openPostgres } from '../dist/storage/postgres/index.js';
+import { createClient, createWorker } from '../dist/temporal/index.js';
 import { startServers } from '../test/temporal/support/servers.cjs';
 
 const THREADS = 200;

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { chatReply, startProvider } from './support/provider-server';
 
 const root = path.resolve(__dirname, '..');
 const SUPPORT = ['print-calls.ts', 'sample-model.ts'];
@@ -46,4 +47,12 @@ test.each(samples)('the sample %s runs, and first says that its model is scripte
   const output = await run(file);
   expect(output).toMatch(/^Model: scripted/);
   for (const line of EXPECTED[file] ?? []) expect(output).toContain(line);
+});
+
+test('with TOOLWRIGHT_MODEL, a sample asks that model', async () => {
+  const provider = await startProvider(chatReply('From the server.'));
+  const env = { TOOLWRIGHT_MODEL: 'ollama:qwen3', TOOLWRIGHT_BASE_URL: provider.baseURL };
+  const output = await run('booking-advisor.ts', env).finally(provider.close);
+  expect(output).toMatch(/^Model: ollama:qwen3\n[^]*Advisor: From the server\./);
+  expect(provider.requests[0].body.model).toBe('qwen3');
 });

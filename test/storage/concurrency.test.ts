@@ -35,7 +35,7 @@ onEachDatabase('Processes that share a thread', (create) => {
       expect(await agent.invoke('refund', { threadId })).toMatchObject({ stopReason: 'approval' });
       const job = { threadId, decisions: { refund: { approve: true as const } } };
       const outcomes = await Promise.all(approvers.map(({ run }) => run(job)));
-      expect(outcomes.sort()).toEqual(['Done: refund', expect.stringMatching(/^UsageError: .* is not pending/)]);
+      expect(outcomes.sort()).toEqual(['Done: refund', expect.stringMatching(/^NotPendingError: .* is not pending/)]);
       expect(timesAt(threadId, 'in refund')).toBe(1);
     }
   });

@@ -20,7 +20,7 @@ test('the data analyst answers from a real SQLite file', async () => {
   expect(output).toContain('Revenue grew fastest in 2026-03, by 50.0%.');
 });
 
-test('loads without the optional packages, and names the one that a tool needs', async () => {
+test('loads without the optional packages, and names the one that a toolkit needs as it is made', async () => {
   cpSync(join(project, 'dist'), join(folder, 'dist'), { recursive: true });
   mkdirSync(join(folder, 'node_modules'));
   for (const name of readdirSync(join(project, 'node_modules')).filter((name) => !PEERS.includes(name))) {
@@ -28,7 +28,7 @@ test('loads without the optional packages, and names the one that a tool needs',
   }
   const script = `
     const { CalculatorToolkit } = require('./dist/toolkits');
-    new CalculatorToolkit().calculate('1').catch((error) => console.log(error.name, error.message));`;
+    try { new CalculatorToolkit(); } catch (error) { console.log(error.name, error.message); }`;
   expect(await node(['-e', script], folder)).toMatch(/^UsageError .* npm install mathjs\n$/);
 });
 
