@@ -19,17 +19,21 @@ v8.setFlagsFromString('--expose-gc');
 const gc = vm.runInNewContext('gc');
 const results = { growth: [], turns: [] };
 
-/** The median CPU and wall time of one `work`, over five batches after a warm-up. */
-async function timed(work) {
-  const batches = [];
-  for (let batch = 0; batch < 7; batch++) {
-    const [cpu, wall] = [cpuMs(), performance.now()];
-    let runs = 0;
-    for (; runs === 0 || performance.now() - wall < 400; runs++) await work();
-    batches.push([(cpuMs() - cpu) / runs, (performance.now() - wall) / runs]);
+/** For each job, the median CPU and wall time of one run. Batches are taken in turn, since the machine's speed drifts. */
+async function timed(...jobs) {
+  const batches = jobs.map(() => []);
+  for (let round = 0; round < 7; round++) {
+    for (const [index, job] of jobs.entries()) {
+      const [cpu, wall] = [cpuMs(), performance.now()];
+      let runs = 0;
+      for (; runs === 0 || performance.now() - wall < 400; runs++) await job();
+      if (round >= 2) batches[index].push({ cpu: (cpuMs() - cpu) / runs, wall: (performance.now() - wall) / runs });
+    }
   }
-  const [cpu, wall] = [0, 1].map((kind) => median(batches.slice(2).map((batch) => batch[kind])));
-  return { cpuMs: cpu, wallMs: wall };
+  return batches.map((list) => ({
+    cpuMs: median(list.map(({ cpu }) => cpu)),
+    wallMs: median(list.map(({ wall }) => wall)),
+  }));
 }
 
 async function runner(script, { id = 'toolwright', tools = 1, stream = false, threads } = {}) {
@@ -80,7 +84,7 @@ try {
   for (const [name, { threads, close }] of Object.entries(databases)) {
     for (const size of [1, 10]) {
       const turn = await runner(steps(size), { threads });
-      results.turns.push({ name, size, ...(await timed(() => turn(crypto.randomUUID()))) });
+      results.turns.push({ name, size, ...(await timed(() => turn(crypto.randomUUID())))[0] });
       console.log(results.turns.at(-1));
     }
     await close();
@@ -91,8 +95,7 @@ try {
 }
 
 for (const [name, size, prepare] of SCENARIOS) {
-  const usual = await timed(await prepare(size));
-  const tenfold = await timed(await prepare(10 * size));
+  const [usual, tenfold] = await timed(await prepare(size), await prepare(10 * size));
   results.growth.push({ name, size, usual: usual.cpuMs, tenfold: tenfold.cpuMs });
   console.log(results.growth.at(-1));
 }

@@ -1,5 +1,6 @@
 // toolwright under default settings, with full validation. Each tool is a class with @Arg parameters, or with a
 // class-validator DTO in the variant 'dto'. Node has no decorator syntax, so the decorators are called as a compiler would.
+// A tool gets the runtime only if it takes a signal.
 import { Arg, Args, createAgent, initChatModel, InjectRuntime, InMemoryThreads, Tool } from 'toolwright';
 
 const TYPES = { string: String, number: Number };
@@ -9,18 +10,18 @@ function withArgs(Toolkit, { jsonSchema, execute }) {
   Toolkit.prototype.run = (...values) => {
     const args = {};
     names.forEach((name, index) => (args[name] = values[index]));
-    return execute(args, execute.length > 1 ? values[names.length].signal : undefined);
+    return execute(args, values[names.length]?.signal);
   };
   names.forEach((name, index) =>
     Arg(name, { type: () => TYPES[jsonSchema.properties[name].type] })(Toolkit.prototype, 'run', index),
   );
-  InjectRuntime()(Toolkit.prototype, 'run', names.length);
+  if (execute.length > 1) InjectRuntime()(Toolkit.prototype, 'run', names.length);
 }
 
 function withSchema(Toolkit, { execute }, schema) {
-  Toolkit.prototype.run = (args, runtime) => execute(args, execute.length > 1 ? runtime.signal : undefined);
+  Toolkit.prototype.run = (...[args, runtime]) => execute(args, runtime?.signal);
   Args(schema)(Toolkit.prototype, 'run', 0);
-  InjectRuntime()(Toolkit.prototype, 'run', 1);
+  if (execute.length > 1) InjectRuntime()(Toolkit.prototype, 'run', 1);
 }
 
 function dtoOf({ properties }) {

@@ -2,7 +2,6 @@ import type { ToolCall } from '../messages/message';
 import { toDecision } from '../runtime/approval';
 import type { Decision, PendingCall } from '../runtime/approval';
 import { isPromise } from '../runtime/events';
-import { CallRuntime } from './call-runtime';
 import type { CallLife } from './call-runtime';
 import { interrupt } from './call-site';
 import type { CallOutcome, CallSite } from './call-site';
@@ -20,12 +19,11 @@ export async function admit(site: CallSite, life: CallLife): Promise<AdmittedCal
   const { environment, approvedArgs } = site;
   const call: ToolCall = approvedArgs ? { id: site.call.id, name: site.call.name, args: approvedArgs } : site.call;
   const { context, signal, approve } = environment;
-  const runtime = new CallRuntime(environment, life, site);
   signal?.throwIfAborted();
 
   const tool = site.tools.find(call.name);
   const enabled = tool?.options.enabled;
-  if (!tool || (enabled && !(await life.within(enabled.call(tool.instance(), runtime))))) {
+  if (!tool || (enabled && !(await life.within(enabled.call(tool.instance(), life.runtime))))) {
     return outcomeOfBadCall(unknownTool(call.name, await site.tools.offered(environment)), site);
   }
 
@@ -43,13 +41,13 @@ export async function admit(site: CallSite, life: CallLife): Promise<AdmittedCal
   }
 
   const instance = tool.instance();
-  if (authorize && !(await life.within(authorize.call(instance, args, runtime))))
+  if (authorize && !(await life.within(authorize.call(instance, args, life.runtime))))
     return refusal(call, FEEDBACK.unauthorized);
 
   if (
     approval &&
     !site.decision &&
-    (approval === true || (await life.within(approval.call(instance, args, runtime))))
+    (approval === true || (await life.within(approval.call(instance, args, life.runtime))))
   ) {
     const pending: PendingCall = { id: call.id, name: call.name, args: checked.repaired as PendingCall['args'] };
     if (!approve)
@@ -58,5 +56,5 @@ export async function admit(site: CallSite, life: CallLife): Promise<AdmittedCal
     await site.onDecision?.(pending, decision).catch(interrupt);
     if (!decision.approve || decision.args) return decision;
   }
-  return { site, call, tool, instance, args, runtime, life };
+  return { site, call, tool, instance, args, life };
 }

@@ -16,15 +16,25 @@ export class TimedOut extends Error {
   }
 }
 
-/** The life of one call: its signal, and the waits that a time-out or an abort cuts short. */
+/** The life of one call: its runtime, its signal, and the waits that a time-out or an abort cuts short. */
 export class CallLife {
   /** The method has been called, so the call may have had its effect. */
   started = false;
   ended = false;
   private controller?: AbortController;
   private stopListening?: () => void;
+  private madeRuntime?: ToolRuntime;
 
-  constructor(private readonly runSignal: AbortSignal | undefined) {}
+  /** @param site Absent while `enabled` is asked which tools to show. */
+  constructor(
+    private readonly environment: Environment,
+    private readonly site?: CallSite,
+  ) {}
+
+  /** Made on first use, since a tool with only arguments needs none. */
+  get runtime(): ToolRuntime {
+    return (this.madeRuntime ??= new CallRuntime(this.environment, this, this.site));
+  }
 
   /** Made on first use, since most tools never look at it. */
   get signal(): AbortSignal {
@@ -49,7 +59,7 @@ export class CallLife {
       };
       const fail = (error: unknown): void => (finish(), reject(error));
       work.then((value) => (finish(), resolve(value)), fail);
-      const { runSignal } = this;
+      const runSignal = this.environment.signal;
       // Work that has just finished keeps its result: its own reaction is already ahead in the queue.
       if (runSignal?.aborted) queueMicrotask(() => fail(runSignal.reason));
       else if (runSignal) stopListening = onAbort(runSignal, () => fail(runSignal.reason));
@@ -64,7 +74,7 @@ export class CallLife {
   private abortController(): AbortController {
     if (this.controller) return this.controller;
     const controller = (this.controller = new AbortController());
-    const { runSignal } = this;
+    const runSignal = this.environment.signal;
     if (runSignal && (!this.ended || runSignal.aborted)) {
       this.stopListening = onAbort(runSignal, () => controller.abort(runSignal.reason));
     }
@@ -73,7 +83,7 @@ export class CallLife {
 }
 
 /** The `ToolRuntime` of one call. Its getters keep the costly parts unbuilt until a tool reads them. */
-export class CallRuntime implements ToolRuntime {
+class CallRuntime implements ToolRuntime {
   readonly context: Readonly<Record<string, unknown>>;
   readonly store: Store;
   readonly config: RunConfig;
@@ -82,8 +92,7 @@ export class CallRuntime implements ToolRuntime {
   readonly #environment: Environment;
   readonly #life: CallLife;
 
-  /** @param site Absent while `enabled` is asked which tools to show. */
-  constructor(environment: Environment, life: CallLife, site?: Pick<CallSite, 'call' | 'idempotencyKey'>) {
+  constructor(environment: Environment, life: CallLife, site?: CallSite) {
     this.context = environment.context;
     this.store = environment.store;
     this.config = environment.config;

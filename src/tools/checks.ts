@@ -3,7 +3,7 @@ import { UsageError } from '../errors';
 import type { ToolCall } from '../messages/message';
 import type { ToolRuntime } from '../runtime/tool-runtime';
 import type { Checked } from '../schema';
-import { CallLife, CallRuntime } from './call-runtime';
+import { CallLife } from './call-runtime';
 import type { Environment } from './environment';
 import type { ScannedTool } from './scanned-tool';
 
@@ -29,11 +29,10 @@ export function checkArguments(
 
 /** The tools that the model may see now, in their order. */
 export async function enabledTools(tools: readonly ScannedTool[], environment: Environment): Promise<ScannedTool[]> {
-  const life = new CallLife(environment.signal);
-  const runtime = new CallRuntime(environment, life);
+  const life = new CallLife(environment);
   try {
     const guarded = tools.filter((tool) => tool.options.enabled);
-    const asked = guarded.map(async (tool) => tool.options.enabled!.call(tool.instance(), runtime));
+    const asked = guarded.map(async (tool) => tool.options.enabled!.call(tool.instance(), life.runtime));
     const answers = asked.length > 0 ? await life.within(Promise.all(asked)) : [];
     const disabled = new Set(guarded.filter((_, index) => !answers[index]));
     return tools.filter((tool) => !disabled.has(tool));

@@ -33,7 +33,7 @@ async function settle(site: CallSite): Promise<CallOutcome> {
   const { call, environment, decision } = site;
   if (decision?.approve === false) return refusal(call, FEEDBACK.denied(decision.reason));
 
-  const life = new CallLife(environment.signal);
+  const life = new CallLife(environment, site);
   try {
     const admitted = await admit(site, life);
     if ('message' in admitted) return admitted;

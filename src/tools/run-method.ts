@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolException, UsageError } from '../errors';
 import type { ToolCall } from '../messages/message';
 import { isPromise } from '../runtime/events';
-import type { ToolRuntime } from '../runtime/tool-runtime';
 import { TimedOut } from './call-runtime';
 import type { CallLife } from './call-runtime';
 import { interrupt } from './call-site';
@@ -20,26 +19,25 @@ export interface AdmittedCall {
   tool: ScannedTool;
   instance: object;
   args: Record<string, unknown>;
-  runtime: ToolRuntime;
   life: CallLife;
 }
 
 /** lock → inject → record the start → method, with its time-out and retries. Gives the method's value. */
 export async function runMethod(admitted: AdmittedCall): Promise<unknown> {
-  const { site, call, tool, instance, runtime, life } = admitted;
+  const { site, call, tool, instance, life } = admitted;
   const { timeoutMs, retries = 0, lock } = tool.options;
   let ticket: LockTicket | undefined;
   let running: unknown;
   try {
     if (lock) {
-      ticket = enterLock(lockKey(await life.within(lock.call(instance, admitted.args, runtime)), tool));
+      ticket = enterLock(lockKey(await life.within(lock.call(instance, admitted.args, life.runtime)), tool));
       await life.within(ticket.turn, timeoutMs);
     }
     const method = methodOf(instance, tool);
     for (let attempt = 0; ; attempt++) {
       const values: unknown[] = [];
       for (const { valueOf, isAwaited } of tool.parameters) {
-        const value = valueOf(admitted.args, runtime);
+        const value = valueOf(admitted.args, life);
         values.push(isAwaited && isPromise(value) ? await life.within(value) : value);
       }
       const recording = recordStart(site);
@@ -55,7 +53,7 @@ export async function runMethod(admitted: AdmittedCall): Promise<unknown> {
         if (attempt >= retries || isFinal(error) || site.environment.signal?.aborted) throw error;
         await sleep(Math.min(100 * 2 ** attempt, 2000) * (0.5 + Math.random() / 2), undefined, { signal: life.signal });
         // The attempt may have changed its arguments.
-        const fresh = await life.within(checkArguments(tool, call, runtime.context));
+        const fresh = await life.within(checkArguments(tool, call, site.environment.context));
         if (!fresh.ok) throw error;
         admitted.args = fresh.value;
       }

@@ -39,7 +39,7 @@ export function scanSignature(declared: DeclaredParameters, report: Report): Sig
       report(`${where}: it has no decorator. Add @Arg('name'), @Args(), or an injector such as @InjectContext('key').`);
     } else if (parameter.kind === 'injected') {
       signature.parameters.push({
-        valueOf: (_, runtime) => parameter.inject(runtime, declared.where),
+        valueOf: (_, { runtime }) => parameter.inject(runtime, declared.where),
         isAwaited: parameter.isAwaited,
       });
     } else if (signature.schema || (parameter.kind === 'args' && args.length > 0)) {

@@ -9,7 +9,10 @@ export interface Signature {
   /** The keys of the schema that come from the context, and whether the context may lack them. */
   fromContext?: { keys: readonly string[]; optional: boolean };
   /** For each parameter in order, the function that gives its value. Only a user's injector is awaited. */
-  parameters: { valueOf(args: Record<string, unknown>, runtime: ToolRuntime): unknown; isAwaited?: boolean }[];
+  parameters: {
+    valueOf(args: Record<string, unknown>, call: { readonly runtime: ToolRuntime }): unknown;
+    isAwaited?: boolean;
+  }[];
 }
 
 /** All that the pipeline needs to know about a tool. */

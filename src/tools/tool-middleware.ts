@@ -5,7 +5,7 @@ import { toToolCall } from '../messages/tool-call';
 import { untilAborted } from '../runtime/abort';
 import { wrapped } from '../runtime/middleware';
 import type { ToolCallRequest, ToolCallResult } from '../runtime/middleware';
-import { CallLife, CallRuntime } from './call-runtime';
+import { CallLife } from './call-runtime';
 import type { CallOutcome, CallSite } from './call-site';
 import { outcomeOfError } from './error-policy';
 import { FEEDBACK } from './feedback';
@@ -25,7 +25,7 @@ export class WrappedCall {
     private readonly site: CallSite,
     private readonly settle: (site: CallSite) => Promise<CallOutcome>,
   ) {
-    this.life = new CallLife(site.environment.signal);
+    this.life = new CallLife(site.environment, site);
   }
 
   async run(): Promise<CallOutcome> {
@@ -38,7 +38,7 @@ export class WrappedCall {
       const answering = chain({
         call,
         definition: tool?.definition,
-        runtime: new CallRuntime(environment, life, site),
+        runtime: life.runtime,
       });
       // After an abort, a result that is already on its way out still gets through.
       const result = await untilAborted(answering, signal).catch((error: unknown) =>
