@@ -6,8 +6,8 @@ const config: Config = {
   testMatch: ['<rootDir>/test/**/*.test.ts'],
   // These need a Temporal server, a browser or the package registry, and have commands of their own.
   testPathIgnorePatterns: ['<rootDir>/test/temporal/', '<rootDir>/test/browser/', '<rootDir>/test/package/'],
-  // Not isolatedModules: it spoils the decorator metadata of imported enums. `npm run typecheck` checks the types.
-  transform: { '\\.ts$': ['ts-jest', { diagnostics: { exclude: ['**'], ignoreCodes: [151002] } }] },
+  // Each file is compiled by itself, which is several times faster. `npm run typecheck` checks the types.
+  transform: { '\\.ts$': ['ts-jest', { tsconfig: 'test/tsconfig.json', diagnostics: false }] },
   moduleNameMapper: {
     '^toolwright$': '<rootDir>/src/index.ts',
     '^toolwright/(sqlite|postgres)$': '<rootDir>/src/storage/$1/index.ts',

@@ -9,7 +9,8 @@ export type { ErrorPolicy, ToolOptions } from './decorators/tool-options';
 export { Toolkit } from './decorators/toolkit';
 export type { ToolkitOptions } from './decorators/toolkit';
 export { Int } from './decorators/value-options';
-export type { JsonSchema, SchemaSource, ValueOptions } from './decorators/value-options';
+export type { JsonSchema } from './messages/tool-definition';
+export type { SchemaSource, ValueOptions } from './decorators/value-options';
 
 export * from './errors';
 
@@ -29,9 +30,9 @@ export type {
 } from './messages/message';
 export type { Usage } from './messages/usage';
 
-export type { Approve, Decision, PendingCall } from './runtime/approval';
+export type { Approve, Decision, PendingCall } from './messages/approval';
 export { Command } from './runtime/command';
-export type { AgentEvent, Callback } from './runtime/events';
+export type { AgentEvent, Callback } from './messages/events';
 export type { Middleware, ModelCallRequest, RunRequest, ToolCallRequest, ToolCallResult } from './runtime/middleware';
 export { lastWriteWins } from './runtime/state';
 export type { StateFields } from './runtime/state';
@@ -41,11 +42,11 @@ export { toolResult } from './runtime/tool-result';
 export type { ToolResult } from './runtime/tool-result';
 export type { RunConfig, ToolRuntime } from './runtime/tool-runtime';
 
-export type { ServiceContainer } from './tools/container';
-export { createTool } from './tools/create-tool';
+export type { ServiceContainer } from './container/container';
+export { createTool } from './tools/scan/create-tool';
 export type { CallOptions, RegistryOptions } from './tools/environment';
-export type { ToolkitEntry } from './tools/scanner';
-export type { ToolDefinition } from './tools/tool-definition';
+export type { ToolkitEntry } from './tools/scan/scanner';
+export type { ToolDefinition } from './messages/tool-definition';
 export { ToolNode, toolsCondition } from './tools/tool-node';
 export type { ToolNodeOptions } from './tools/tool-node';
 export { scanToolkits, ToolRegistry } from './tools/tool-registry';
@@ -65,7 +66,7 @@ export type { ChatModelOptions } from './models/init-chat-model';
 
 export { AgentExecutor, createAgent } from './agent/agent-executor';
 export type { AgentInput, AgentOptions, InvokeOptions, ResumeOptions } from './agent/agent-options';
-export type { AgentResult, StopReason } from './agent/agent-result';
+export type { AgentResult, StopReason } from './messages/agent-result';
 export type { AgentThreads, Thread } from './agent/agent-threads';
 export { registerAgent } from './agent/register-agent';
 

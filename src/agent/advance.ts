@@ -1,8 +1,8 @@
 import { RepeatedFailureError, StateConflictError, StepLimitError } from '../errors';
 import { textOf } from '../messages/content';
-import { untilAborted } from '../runtime/abort';
+import { untilAborted } from '../async/abort';
 import { describeRejections } from '../runtime/state';
-import type { AgentResult, StopReason } from './agent-result';
+import type { AgentResult, StopReason } from '../messages/agent-result';
 import { callModel } from './call-model';
 import type { Conversation } from './conversation';
 import type { CallPlace } from './records';

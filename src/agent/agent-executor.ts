@@ -1,11 +1,11 @@
-import { notify } from '../runtime/events';
-import type { AgentEvent } from '../runtime/events';
+import { notify } from '../messages/events';
+import type { AgentEvent } from '../messages/events';
 import { wrapped } from '../runtime/middleware';
 import type { RunRequest } from '../runtime/middleware';
 import { middlewareOf } from '../tools/environment';
 import type { ToolRegistry } from '../tools/tool-registry';
 import type { AgentInput, AgentOptions, InvokeOptions, ResumeOptions } from './agent-options';
-import type { AgentResult } from './agent-result';
+import type { AgentResult } from '../messages/agent-result';
 import { AgentThreads } from './agent-threads';
 import { EventStream } from './event-stream';
 import type { EventSink } from './run';

@@ -1,14 +1,14 @@
-import type { Awaitable } from '../decorators/tool-options';
+import type { Awaitable } from '../async/promises';
 import type { SchemaSource } from '../decorators/value-options';
 import type { Message } from '../messages/message';
 import type { ChatModel, ServerTool } from '../models/chat-model';
-import type { Decision } from '../runtime/approval';
+import type { Decision } from '../messages/approval';
 import type { StateFields } from '../runtime/state';
 import type { Embed } from '../runtime/store';
 import type { Threads } from '../runtime/threads';
 import type { ReadonlyState } from '../runtime/tool-runtime';
 import type { CallOptions, RegistryOptions } from '../tools/environment';
-import type { ToolkitEntry } from '../tools/scanner';
+import type { ToolkitEntry } from '../tools/scan/scanner';
 
 type Fields = Record<string, unknown>;
 

@@ -1,5 +1,5 @@
 import type { Message } from '../messages/message';
-import type { Decision, PendingCall } from '../runtime/approval';
+import type { Decision, PendingCall } from '../messages/approval';
 import type { PageOptions } from '../runtime/store';
 import type { ThreadStatus, ThreadSummary } from '../runtime/threads';
 import { createEnvironment } from '../tools/environment';

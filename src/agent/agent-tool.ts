@@ -1,15 +1,15 @@
 import type { ToolOptions } from '../decorators/tool-options';
 import { UsageError } from '../errors';
-import { excerpt } from '../messages/content';
+import { excerpt } from '../json/excerpt';
 import type { Usage } from '../messages/usage';
-import { toDecision } from '../runtime/approval';
-import type { Approve, Decision, PendingCall } from '../runtime/approval';
+import { toDecision } from '../messages/approval';
+import type { Approve, Decision, PendingCall } from '../messages/approval';
 import { toolResult } from '../runtime/tool-result';
 import type { ToolResult } from '../runtime/tool-result';
 import type { ToolRuntime } from '../runtime/tool-runtime';
-import { createTool } from '../tools/create-tool';
+import { createTool } from '../tools/scan/create-tool';
 import type { AgentExecutor } from './agent-executor';
-import type { StopReason } from './agent-result';
+import type { StopReason } from '../messages/agent-result';
 
 type Fields = Record<string, unknown>;
 

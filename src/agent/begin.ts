@@ -1,8 +1,8 @@
 import { NotPendingError, UsageError } from '../errors';
-import { excerpt } from '../messages/content';
-import { jsonProblem } from '../messages/json';
+import { excerpt } from '../json/excerpt';
+import { jsonProblem } from '../json/plain-json';
 import type { Message } from '../messages/message';
-import type { Decision } from '../runtime/approval';
+import type { Decision } from '../messages/approval';
 import { writesOf } from '../runtime/state';
 import { FEEDBACK } from '../tools/feedback';
 import { repairedArguments } from '../tools/tool-registry';

@@ -5,7 +5,7 @@ import { asTruncated, toToolCall } from '../messages/tool-call';
 import { NO_USAGE } from '../messages/usage';
 import type { Usage } from '../messages/usage';
 import type { ModelDelta, ModelReply, ModelRequest } from '../models/chat-model';
-import { untilAborted } from '../runtime/abort';
+import { untilAborted } from '../async/abort';
 import { asOneOfTooMany, MAX_CALLS } from '../tools/parallel-calls';
 import { fitBudget } from './context-budget';
 import { generate } from './generate';
@@ -34,7 +34,7 @@ export async function callModel(run: Run): Promise<void> {
   const step = conversation.length;
   const told = { text: false, reasoning: false };
   const onDelta = (delta: ModelDelta): Promise<void> | undefined => {
-    if (signal?.aborted) return undefined;
+    if (signal?.aborted || delta.type === 'arguments') return undefined;
     if (delta.type === 'reset') told.text = told.reasoning = false;
     else told[delta.type] = true;
     environment.emit(delta);

@@ -1,9 +1,9 @@
 import { UsageError } from '../errors';
 import { textOf } from '../messages/content';
 import type { Message } from '../messages/message';
-import type { ToolDefinition } from '../tools/tool-definition';
+import type { ToolDefinition } from '../messages/tool-definition';
 import type { ContextBudget } from './agent-options';
-import { estimateTokens } from './estimate-tokens';
+import { estimateTokens } from '../messages/estimate-tokens';
 import { NO_COMPACTION } from './model-window';
 import type { Compaction } from './records';
 import type { Run } from './run';

@@ -1,12 +1,12 @@
 import type { Message, ToolCall } from '../messages/message';
 import { addUsage, NO_USAGE } from '../messages/usage';
 import type { Usage } from '../messages/usage';
-import { frozenCopy } from '../runtime/frozen-copy';
+import { frozenCopy } from '../json/frozen-copy';
 import { applyUpdates, initialState, withValues } from '../runtime/state';
 import type { AppliedUpdates, RejectedWrite, StateFields, StateValues } from '../runtime/state';
 import type { ReadonlyState } from '../runtime/tool-runtime';
 import { unknownCallsIn } from '../tools/parallel-calls';
-import type { StopReason } from './agent-result';
+import type { StopReason } from '../messages/agent-result';
 import { stopAfter } from './records';
 import type { CallPlace, Compaction, Entry, EntryOf, Halt } from './records';
 import { frozenResult, Round } from './round';

@@ -1,5 +1,5 @@
-import { onAbort } from '../runtime/abort';
-import type { AgentEvent } from '../runtime/events';
+import { onAbort } from '../async/abort';
+import type { AgentEvent } from '../messages/events';
 import type { EventSink } from './run';
 
 /** With this many events unread, the run stops reading from the model. */

@@ -1,5 +1,5 @@
 import type { ChatModel, ModelReply, ModelRequest } from '../models/chat-model';
-import { untilAborted } from '../runtime/abort';
+import { untilAborted } from '../async/abort';
 import { wrapped } from '../runtime/middleware';
 import type { Run } from './run';
 

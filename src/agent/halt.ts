@@ -1,4 +1,4 @@
-import type { Decision } from '../runtime/approval';
+import type { Decision } from '../messages/approval';
 import { errorResult, FEEDBACK, unknownResult } from '../tools/feedback';
 import type { Entry, Halt } from './records';
 import { isPending } from './round';

@@ -1,6 +1,6 @@
 import { runAll } from '../tools/parallel-calls';
 import { advance } from './advance';
-import type { AgentResult } from './agent-result';
+import type { AgentResult } from '../messages/agent-result';
 import { haltKeepingApprovals } from './halt';
 import type { Run } from './run';
 import { runCall } from './run-call';

@@ -1,6 +1,7 @@
-import { headOf, textOf } from '../messages/content';
+import { headOf } from '../json/excerpt';
+import { textOf } from '../messages/content';
 import type { Message, SystemMessage, ToolMessage } from '../messages/message';
-import { frozenCopy } from '../runtime/frozen-copy';
+import { frozenCopy } from '../json/frozen-copy';
 import type { Conversation } from './conversation';
 import type { Compaction } from './records';
 import type { AgentSettings } from './settings';

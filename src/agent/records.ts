@@ -1,10 +1,10 @@
 import type { AssistantMessage, Message, ToolMessage } from '../messages/message';
 import type { Usage } from '../messages/usage';
 import type { FinishReason } from '../models/chat-model';
-import type { Decision } from '../runtime/approval';
+import type { Decision } from '../messages/approval';
 import type { RejectedWrite, StateValues } from '../runtime/state';
 import type { ThreadStatus } from '../runtime/threads';
-import type { StopReason } from './agent-result';
+import type { StopReason } from '../messages/agent-result';
 
 /** Names a call. Providers reuse call ids, so its place is its name. */
 export interface CallPlace {

@@ -1,7 +1,7 @@
 import { Container } from 'typedi';
 import type { ContainerInstance, Token } from 'typedi';
 import { UsageError } from '../errors';
-import { asTypedi } from '../tools/container';
+import { asTypedi } from '../container/container';
 import { ToolRegistry } from '../tools/tool-registry';
 import { AgentExecutor, createAgent } from './agent-executor';
 import type { AgentOptions } from './agent-options';

@@ -1,8 +1,8 @@
 import { withNote } from '../messages/content';
 import type { AssistantMessage, Message, ToolCall, ToolMessage } from '../messages/message';
 import type { FinishReason } from '../models/chat-model';
-import type { Decision, PendingCall } from '../runtime/approval';
-import { frozenCopy } from '../runtime/frozen-copy';
+import type { Decision, PendingCall } from '../messages/approval';
+import { frozenCopy } from '../json/frozen-copy';
 import { rejectionNote } from '../runtime/state';
 import type { RejectedWrite } from '../runtime/state';
 import { withEditNote } from '../tools/feedback';

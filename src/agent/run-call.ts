@@ -1,7 +1,7 @@
 import { StateConflictError, ToolwrightError, UsageError } from '../errors';
-import { untilAborted } from '../runtime/abort';
-import { toDecision } from '../runtime/approval';
-import type { Decision, PendingCall } from '../runtime/approval';
+import { untilAborted } from '../async/abort';
+import { toDecision } from '../messages/approval';
+import type { Decision, PendingCall } from '../messages/approval';
 import type { CallOutcome } from '../tools/call-site';
 import { errorResult, FEEDBACK, unknownResult } from '../tools/feedback';
 import { executeCall } from '../tools/pipeline';

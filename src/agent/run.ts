@@ -1,5 +1,5 @@
-import { notify } from '../runtime/events';
-import type { AgentEvent } from '../runtime/events';
+import { notify } from '../messages/events';
+import type { AgentEvent } from '../messages/events';
 import type { Environment } from '../tools/environment';
 import type { Conversation } from './conversation';
 import type { Journal } from './journal';

@@ -2,16 +2,16 @@ import { Container } from 'typedi';
 import { DefinitionError, UsageError } from '../errors';
 import type { ChatModel } from '../models/chat-model';
 import { initChatModel } from '../models/init-chat-model';
-import { frozenCopy } from '../runtime/frozen-copy';
+import { frozenCopy } from '../json/frozen-copy';
 import type { StateFields } from '../runtime/state';
 import { schemaOfSource } from '../schema';
 import type { InputSchema } from '../schema';
-import { isCount, isFunction, isObject, optionMistakes } from '../tools/check-options';
-import type { OptionRules } from '../tools/check-options';
-import { scan } from '../tools/scanner';
+import { isCount, isFunction, isObject, optionMistakes } from '../options/check-options';
+import type { OptionRules } from '../options/check-options';
+import { scan } from '../tools/scan/scanner';
 import { REGISTRY_RULES, ToolRegistry } from '../tools/tool-registry';
 import type { AgentOptions, ContextBudget } from './agent-options';
-import { Catalogue } from './catalogue';
+import { Catalogue } from './catalogue/catalogue';
 
 /** An agent's options after checking, with their defaults. */
 export interface AgentSettings extends Pick<

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '../errors';
-import { onAbort } from '../runtime/abort';
+import { onAbort } from '../async/abort';
 import type { RunRequest } from '../runtime/middleware';
 import type { ThreadRef, Threads } from '../runtime/threads';
 import { createEnvironment } from '../tools/environment';
 import type { Environment } from '../tools/environment';
 import { endingOf } from './advance';
-import type { AgentResult } from './agent-result';
+import type { AgentResult } from '../messages/agent-result';
 import { beginResume, beginTurn } from './begin';
 import { Conversation } from './conversation';
 import { messagesOf } from './input';

@@ -1,8 +1,8 @@
 import { withNote } from '../messages/content';
-import { jsonProblem } from '../messages/json';
+import { jsonProblem } from '../json/plain-json';
 import { rejectionNote } from '../runtime/state';
 import type { CallOutcome } from '../tools/call-site';
-import { toJsonValue } from '../tools/to-json-value';
+import { toJsonValue } from '../tools/results/to-json-value';
 
 export interface Storable extends CallOutcome {
   /** Tells the developer what was left out. */

@@ -1,6 +1,6 @@
 import { OutputError } from '../errors';
 import type { Problem } from '../errors';
-import { readJson } from '../messages/read-json';
+import { readJson } from '../json/read-json';
 import { describeProblems } from '../schema';
 import type { InputSchema } from '../schema';
 import type { Run } from './run';

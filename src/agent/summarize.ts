@@ -1,7 +1,8 @@
-import { headOf, textOf } from '../messages/content';
+import { headOf } from '../json/excerpt';
+import { textOf } from '../messages/content';
 import type { Message } from '../messages/message';
 import type { Usage } from '../messages/usage';
-import { estimateTokens } from './estimate-tokens';
+import { estimateTokens } from '../messages/estimate-tokens';
 import { generate } from './generate';
 import { NO_COMPACTION } from './model-window';
 import type { Run } from './run';

@@ -1,7 +1,7 @@
+import type { Awaitable } from '../async/promises';
 import type { ToolException, ToolInputError } from '../errors';
 import type { ToolRuntime } from '../runtime/tool-runtime';
-
-export type Awaitable<Value> = Value | Promise<Value>;
+import type { SchemaSource, ValueType } from './value-options';
 
 type Fields = Record<string, unknown>;
 
@@ -39,7 +39,13 @@ export interface ToolOptions<Args = Fields, Context = Fields, State = Fields, Re
   retries?: number;
   /** Running the same call twice does no harm, so it may be repeated after a crash. Default: `false`. */
   idempotent?: boolean;
-  /** Calls with the same key run one at a time, across tools, within this process. */
+  /** The tool changes nothing. It implies `idempotent`. Default: `false`. */
+  readOnly?: boolean;
+  /** The result's type, for scripts and MCP clients: `() => [Order]`, or any schema that `@Args` takes. */
+  returns?: (() => ValueType) | SchemaSource;
+  /** The call is validated and guarded here, and answered by somebody else through `resume`. Default: `false`. */
+  external?: boolean;
+  /** Calls with the same key run one at a time: across tools, and across the processes that share a database. */
   lock?: (this: Self, args: Args, runtime: ToolRuntime<Context, State>) => Awaitable<string>;
   /** While false, the model does not see the tool, and a call to it is answered as a call to an unknown tool. */
   enabled?: (this: Self, runtime: ToolRuntime<Context, State>) => Awaitable<boolean>;

@@ -1,14 +1,13 @@
+import type { JsonSchema } from '../messages/tool-definition';
+
 /** A class, whatever its constructor takes. */
 export type Class<Instance = object> = new (...args: never[]) => Instance;
-
-/** A JSON Schema, as an object. */
-export type JsonSchema = Record<string, unknown>;
 
 /** The type of whole numbers: `@Arg('seats', { type: () => Int })`. */
 export const Int: unique symbol = Symbol.for('toolwright.Int');
 
 /** `String`, `Number`, `Int`, `Boolean`, `Date`, `Object` (a free-form record), a DTO class, or `[T]` for a list. */
-type ValueType = Class<unknown> | typeof Int | readonly ValueType[];
+export type ValueType = Class<unknown> | typeof Int | readonly ValueType[];
 
 /** The options of `@Arg` and `@Field`. The constraints mean what they mean in JSON Schema. */
 export interface ValueOptions {

@@ -1,7 +1,7 @@
 export { ModelError } from './model-error';
 export { OutputError, RepeatedFailureError, StateConflictError, StepLimitError } from './run-errors';
-export { DefinitionError, NotPendingError, UsageError } from './setup-errors';
-export { LeaseLostError, StorageError } from './storage-errors';
+export { CredentialsError, DefinitionError, NotPendingError, UsageError } from './setup-errors';
+export { LeaseLostError, StorageError, ThreadBusyError } from './storage-errors';
 export { ToolCallError, ToolException, ToolInputError, UnknownOutcomeException } from './tool-errors';
 export type { Problem } from './tool-errors';
 export { ToolwrightError } from './toolwright-error';

@@ -5,6 +5,8 @@ export interface ModelErrorDetails {
   status?: number;
   code?: string;
   retryable?: boolean;
+  refused?: 'overflow' | 'content';
+  tokens?: { limit?: number; sent?: number };
 }
 
 /** A provider refused a request, or its reply failed to arrive whole. It never holds an API key. */
@@ -17,6 +19,13 @@ export class ModelError extends ToolwrightError {
   readonly code?: string;
   /** Whether the same request may succeed later, as after an outage, a rate limit or a cut stream. */
   readonly retryable: boolean;
+  /**
+   * Set when the messages were at fault: they are too long for the model, or hold something that the provider does
+   * not take, such as an image or filtered text. An agent then sends less, and goes on.
+   */
+  readonly refused?: 'overflow' | 'content';
+  /** For an overflow: the model's window and the size of the request, where the provider stated them. */
+  readonly tokens?: { limit?: number; sent?: number };
 
   constructor(message: string, details: ModelErrorDetails) {
     super(message);
@@ -24,5 +33,7 @@ export class ModelError extends ToolwrightError {
     this.status = details.status;
     this.code = details.code;
     this.retryable = details.retryable ?? false;
+    this.refused = details.refused;
+    this.tokens = details.tokens;
   }
 }

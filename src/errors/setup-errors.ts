@@ -23,3 +23,11 @@ export class UsageError extends ToolwrightError {
 export class NotPendingError extends UsageError {
   override name = 'NotPendingError';
 }
+
+/**
+ * Thrown by a guard or a method whose caller's credentials are missing or stale, before it had any effect.
+ * A person's approval of the call is kept for a `resume` with better ones.
+ */
+export class CredentialsError extends UsageError {
+  override name = 'CredentialsError';
+}

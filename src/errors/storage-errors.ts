@@ -9,3 +9,8 @@ export class StorageError extends ToolwrightError {
 export class LeaseLostError extends StorageError {
   override name = 'LeaseLostError';
 }
+
+/** A run waited 5 minutes for its turn on a thread, or found 100 others waiting. Nothing of it was stored. */
+export class ThreadBusyError extends ToolwrightError {
+  override name = 'ThreadBusyError';
+}

@@ -1,6 +1,6 @@
-import type { StopReason } from '../agent/agent-result';
-import type { PendingCall } from '../runtime/approval';
-import type { AgentEvent } from '../runtime/events';
+import type { StopReason } from '../messages/agent-result';
+import type { PendingCall } from '../messages/approval';
+import type { AgentEvent } from '../messages/events';
 
 /** What a browser gets of a run. The last event is `done` or `error`; without either, the connection was cut. */
 export type BrowserEvent =

@@ -1,4 +1,4 @@
-import type { AgentEvent } from '../runtime/events';
+import type { AgentEvent } from '../messages/events';
 
 const OPENING = '<think>';
 const CLOSING = '</think>';

@@ -12,20 +12,11 @@ export function isContent(value: unknown): value is Content {
 
 function isContentPart(part: Partial<ContentPart> | null | undefined): boolean {
   if (part?.type === 'text') return typeof part.text === 'string';
+  if (part?.type === 'file') return typeof part.url === 'string' && typeof part.mediaType === 'string';
   return part?.type === 'image' && typeof part.url === 'string';
 }
 
 /** Adds a paragraph at the end of some content. */
 export function withNote(content: Content, note: string): Content {
   return typeof content === 'string' ? `${content}\n\n${note}` : [...content, { type: 'text', text: note }];
-}
-
-/** The first `length` UTF-16 units of a text, or one fewer where the cut would split a character. */
-export function headOf(text: string, length: number): string {
-  return text.slice(0, (text.codePointAt(length - 1) ?? 0) > 0xffff ? length - 1 : length);
-}
-
-/** A text shortened to about `length` characters, with an ellipsis where it was cut. */
-export function excerpt(text: string, length: number): string {
-  return text.length <= length ? text : `${headOf(text, length)}…`;
 }

@@ -11,9 +11,18 @@ interface ImagePart {
   url: string;
 }
 
-export type ContentPart = TextPart | ImagePart;
+/** A document, such as a PDF, inside a user message or a tool result. */
+interface FilePart {
+  type: 'file';
+  mediaType: string;
+  /** An `https:` URL, or a `data:…;base64,…` URL. */
+  url: string;
+  filename?: string;
+}
 
-/** Text, or a list of text and images. */
+export type ContentPart = TextPart | ImagePart | FilePart;
+
+/** Text, or a list of text, images and files. */
 export type Content = string | ContentPart[];
 
 /** Fields that a provider sent and wants back. They go to that provider only. */
@@ -66,12 +75,22 @@ export interface SystemMessage {
   content: string;
 }
 
-export interface UserMessage {
-  role: 'user';
-  content: Content;
+/** What a stored thread adds to the messages of the user and the model. Neither is sent to a provider. */
+interface Stored {
+  /** Stable, and unique in the thread. A user's message has its `messageId`, if it was given one. */
+  id?: string;
+  /** In ISO 8601. */
+  createdAt?: string;
 }
 
-export interface AssistantMessage {
+export interface UserMessage extends Stored {
+  role: 'user';
+  content: Content;
+  /** Written by toolwright, as a correction or a note is, and not by the user. */
+  synthetic?: true;
+}
+
+export interface AssistantMessage extends Stored {
   role: 'assistant';
   /** The answer, or the text of a refusal. */
   content: string;

@@ -1,6 +1,6 @@
 import type { ToolCall } from './message';
-import { limitProblem, readJson } from './read-json';
-import type { JsonReading } from './read-json';
+import { limitProblem, readJson } from '../json/read-json';
+import type { JsonReading } from '../json/read-json';
 
 /** A call as a model or a caller wrote it. `args` may be an object, JSON text, empty or absent. */
 export type RawToolCall = Partial<Omit<ToolCall, 'args'>> & { name: string; args?: unknown };

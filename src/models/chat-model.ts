@@ -1,7 +1,7 @@
-import type { JsonSchema } from '../decorators/value-options';
+import type { JsonSchema } from '../messages/tool-definition';
 import type { AssistantMessage, Message } from '../messages/message';
 import type { Usage } from '../messages/usage';
-import type { ToolDefinition } from '../tools/tool-definition';
+import type { ToolDefinition } from '../messages/tool-definition';
 
 /** A tool that the provider runs itself, in the provider's own words: `{ type: 'web_search' }`. */
 export interface ServerTool {
@@ -10,7 +10,14 @@ export interface ServerTool {
 }
 
 /** A piece of a reply as it arrives. `reset` says that the reply starts again. */
-export type ModelDelta = { type: 'text' | 'reasoning'; text: string } | { type: 'reset' };
+export type ModelDelta =
+  | { type: 'text' | 'reasoning'; text: string }
+  /** More of the JSON of a call's arguments. `id` is the one that the call will have in the reply. */
+  | { type: 'arguments'; id: string; name: string; text: string }
+  | { type: 'reset' };
+
+/** Whether the model may, must or must not call a tool, or which one it must call. */
+export type ToolChoice = 'auto' | 'required' | 'none' | { name: string };
 
 /** What an agent asks of its model on every step. */
 export interface ModelSetup {
@@ -24,6 +31,9 @@ export interface ModelSetup {
 export interface ModelRequest extends ModelSetup {
   messages: readonly Message[];
   signal?: AbortSignal;
+  toolChoice?: ToolChoice;
+  /** The ids that the conversation's calls have, shown or not. Default: those in `messages`. */
+  takenIds?: ReadonlySet<string>;
   /** Asks for a streamed reply. If it returns a promise, no more is read until that resolves. */
   onDelta?: (delta: ModelDelta) => void | Promise<void>;
 }

@@ -1,4 +1,4 @@
-import { onAbort, untilAborted } from '../runtime/abort';
+import { onAbort, untilAborted } from '../async/abort';
 import type { ChatModel, ModelReply, ModelRequest } from './chat-model';
 import { chatFormat } from './chat/chat-format';
 import { checkOptions } from './model-options';

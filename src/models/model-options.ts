@@ -1,8 +1,8 @@
 import { UsageError } from '../errors';
-import { isPlainObject } from '../messages/json';
-import { LONGEST_TIMER_MS } from '../runtime/timer-limit';
-import { isFunction, optionMistakes } from '../tools/check-options';
-import type { OptionRules } from '../tools/check-options';
+import { isPlainObject } from '../json/plain-json';
+import { LONGEST_TIMER_MS } from '../async/timer-limit';
+import { isFunction, optionMistakes } from '../options/check-options';
+import type { OptionRules } from '../options/check-options';
 
 /** What toolwright uses of an `openai` client, so that one of version 6 or 7, CommonJS or ESM, fits. */
 export interface OpenAIClient {

@@ -1,6 +1,6 @@
-import type { JsonSchema } from '../decorators/value-options';
+import type { JsonSchema } from '../messages/tool-definition';
 import type { Message, SystemMessage } from '../messages/message';
-import type { ToolDefinition } from '../tools/tool-definition';
+import type { ToolDefinition } from '../messages/tool-definition';
 import type { ModelRequest } from './chat-model';
 import { growingHistory } from './growing-history';
 import { rememberFrozen } from './remember';

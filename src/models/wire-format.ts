@@ -1,6 +1,6 @@
-import type { JsonSchema } from '../decorators/value-options';
+import type { JsonSchema } from '../messages/tool-definition';
 import type { Message } from '../messages/message';
-import type { ToolDefinition } from '../tools/tool-definition';
+import type { ToolDefinition } from '../messages/tool-definition';
 import type { ModelDelta, ModelReply, ModelRequest } from './chat-model';
 
 /** What differs between Chat Completions and Responses. */

@@ -2,8 +2,8 @@ import type { Attributes, Span, SpanKind, TracerProvider } from '@opentelemetry/
 import { requireOptional } from '../errors/require-optional';
 import { textOf, UsageError } from '../index';
 import type { Callback, Middleware } from '../index';
-import { isFunction, optionMistakes } from '../tools/check-options';
-import type { OptionRules } from '../tools/check-options';
+import { isFunction, optionMistakes } from '../options/check-options';
+import type { OptionRules } from '../options/check-options';
 import { errorType, modelAttributes, resultErrorType, usageAttributes } from './attributes';
 import { inputContent, outputContent } from './content';
 

@@ -1,9 +1,9 @@
 import type { AgentInput, InvokeOptions, ResumeOptions } from '../agent/agent-options';
-import type { AgentResult } from '../agent/agent-result';
-import type { Awaitable } from '../decorators/tool-options';
+import type { AgentResult } from '../messages/agent-result';
+import type { Awaitable } from '../async/promises';
 import type { ToolCall, ToolMessage } from '../messages/message';
 import type { ChatModel, ModelReply, ModelRequest } from '../models/chat-model';
-import type { ToolDefinition } from '../tools/tool-definition';
+import type { ToolDefinition } from '../messages/tool-definition';
 import type { RunConfig, ToolRuntime } from './tool-runtime';
 
 export interface RunRequest {

@@ -1,5 +1,5 @@
-import { setOwn } from '../messages/json';
-import { frozenCopy } from './frozen-copy';
+import { setOwn } from '../json/plain-json';
+import { frozenCopy } from '../json/frozen-copy';
 
 interface StateField<Value = unknown> {
   /** The value before anything is written. */

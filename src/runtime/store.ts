@@ -1,3 +1,5 @@
+import type { Locks } from './locks';
+
 /** A path of any strings, such as `['users', userId]`. It matches by whole segments. */
 export type Namespace = readonly string[];
 
@@ -35,6 +37,8 @@ export type Embed = (texts: string[]) => Promise<number[][]>;
 
 /** Memory that outlives a conversation. Values are JSON, and are copied in and out. */
 export interface Store {
+  /** @internal Present if other processes can share the back end. */
+  readonly locks?: Locks;
   get<Value = unknown>(namespace: Namespace, key: string): Promise<StoreItem<Value> | null>;
   put(namespace: Namespace, key: string, value: unknown, options?: PutOptions): Promise<void>;
   delete(namespace: Namespace, key: string): Promise<void>;

@@ -1,5 +1,5 @@
 import type { Message } from '../messages/message';
-import type { Callback } from './events';
+import type { Callback } from '../messages/events';
 import type { Store } from './store';
 
 export interface RunConfig {

@@ -1,5 +1,6 @@
 import { types } from 'node:util';
-import type { JsonSchema, ValueOptions } from '../decorators/value-options';
+import type { JsonSchema } from '../messages/tool-definition';
+import type { ValueOptions } from '../decorators/value-options';
 import { CONSTRAINTS, suits, tighten } from './keywords';
 import { allowNull } from './shape';
 import type { Shape } from './shape';

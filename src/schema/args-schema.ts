@@ -1,5 +1,5 @@
 import type { ValueOptions } from '../decorators/value-options';
-import { setOwn } from '../messages/json';
+import { setOwn } from '../json/plain-json';
 import { toInputSchema } from './blueprint';
 import type { InputSchema, Report } from './input-schema';
 import type { JsonObject } from './json-value';

@@ -1,5 +1,5 @@
-import type { JsonSchema } from '../decorators/value-options';
-import { limitProblem } from '../messages/read-json';
+import type { JsonSchema } from '../messages/tool-definition';
+import { limitProblem } from '../json/read-json';
 import type { HiddenKeys } from './hidden-keys';
 import type { Checked, InputSchema } from './input-schema';
 import { asJson, isObject, TOO_DEEP } from './json-value';

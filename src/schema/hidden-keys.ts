@@ -1,6 +1,6 @@
-import type { JsonSchema } from '../decorators/value-options';
+import type { JsonSchema } from '../messages/tool-definition';
 import { UsageError } from '../errors';
-import { isPlainObject, setOwn } from '../messages/json';
+import { isPlainObject, setOwn } from '../json/plain-json';
 import type { Blueprint } from './blueprint';
 import type { Report } from './input-schema';
 import { asJson, fingerprint, isObject, rewrite, TOO_DEEP } from './json-value';

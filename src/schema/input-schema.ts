@@ -1,4 +1,4 @@
-import type { JsonSchema } from '../decorators/value-options';
+import type { JsonSchema } from '../messages/tool-definition';
 import type { Problem } from '../errors';
 
 /** Takes one definition mistake: a whole line, with its place and its fix. */

@@ -1,6 +1,6 @@
 import { types } from 'node:util';
-import { isPlainObject, setOwn } from '../messages/json';
-import { MAX_ARGUMENT_DEPTH } from '../messages/read-json';
+import { isPlainObject, setOwn } from '../json/plain-json';
+import { MAX_ARGUMENT_DEPTH } from '../json/read-json';
 
 export type JsonObject = Record<string, unknown>;
 

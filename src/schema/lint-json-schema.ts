@@ -1,4 +1,4 @@
-import type { JsonSchema } from '../decorators/value-options';
+import type { JsonSchema } from '../messages/tool-definition';
 import { isObject } from './json-value';
 import { CONSTRAINTS, isPattern } from './keywords';
 import { resolvePointer } from './structure/rule';

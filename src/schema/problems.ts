@@ -1,5 +1,5 @@
 import type { Problem } from '../errors';
-import { excerpt } from '../messages/content';
+import { excerpt } from '../json/excerpt';
 
 /** A place in a value, as a chain of keys. The value as a whole is `undefined`. */
 export type Path = { readonly parent: Path; readonly key: string | number } | undefined;

@@ -1,5 +1,5 @@
 import { Int } from '../decorators/value-options';
-import type { JsonSchema } from '../decorators/value-options';
+import type { JsonSchema } from '../messages/tool-definition';
 import { copy } from './json-value';
 import type { JsonObject } from './json-value';
 import type { Findings, Path } from './problems';

@@ -1,5 +1,6 @@
-import type { Class, JsonSchema, ValueOptions } from '../decorators/value-options';
-import { jsonProblem } from '../messages/json';
+import type { Class, ValueOptions } from '../decorators/value-options';
+import type { JsonSchema } from '../messages/tool-definition';
+import { jsonProblem } from '../json/plain-json';
 import { applyOptions, enumValues } from './apply-options';
 import type { Blueprint } from './blueprint';
 import type { DtoShapes } from './dto/dto-shapes';

@@ -1,5 +1,6 @@
-import type { JsonSchema, SchemaSource } from '../decorators/value-options';
-import { isPlainObject, jsonProblem } from '../messages/json';
+import type { JsonSchema } from '../messages/tool-definition';
+import type { SchemaSource } from '../decorators/value-options';
+import { isPlainObject, jsonProblem } from '../json/plain-json';
 import { toInputSchema } from './blueprint';
 import type { Blueprint } from './blueprint';
 import { propertiesOf } from './dto/properties';

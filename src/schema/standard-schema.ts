@@ -1,4 +1,4 @@
-import type { JsonSchema } from '../decorators/value-options';
+import type { JsonSchema } from '../messages/tool-definition';
 import type { Blueprint, Built } from './blueprint';
 import { copy, isObject } from './json-value';
 import { CONSTRAINTS } from './keywords';

@@ -1,7 +1,7 @@
 import { StorageError, UsageError } from '../errors';
-import { jsonProblem } from '../messages/json';
+import { jsonProblem } from '../json/plain-json';
 import type { PageOptions } from '../runtime/store';
-import { LONGEST_TIMER_MS } from '../runtime/timer-limit';
+import { LONGEST_TIMER_MS } from '../async/timer-limit';
 
 export type Page = Required<PageOptions>;
 

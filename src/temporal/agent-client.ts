@@ -1,12 +1,12 @@
 import type { AgentInput, InvokeOptions, ResumeOptions } from '../agent/agent-options';
-import type { AgentResult } from '../agent/agent-result';
+import type { AgentResult } from '../messages/agent-result';
 import { EventStream } from '../agent/event-stream';
 import type { EventSink } from '../agent/run';
 import { threadOf, withinGrace } from '../agent/start-run';
 import { UsageError } from '../errors';
-import { onAbort } from '../runtime/abort';
-import { notify } from '../runtime/events';
-import type { AgentEvent, Callback } from '../runtime/events';
+import { onAbort } from '../async/abort';
+import { notify } from '../messages/events';
+import type { AgentEvent, Callback } from '../messages/events';
 import { wrapped } from '../runtime/middleware';
 import type { RunRequest } from '../runtime/middleware';
 import { createEnvironment, middlewareOf } from '../tools/environment';

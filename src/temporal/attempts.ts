@@ -1,4 +1,4 @@
-import { onAbort } from '../runtime/abort';
+import { onAbort } from '../async/abort';
 import type { ThreadLease, Threads } from '../runtime/threads';
 import { RunStopped } from './held-runs';
 import { HIDDEN_SCOPE } from './run-database';

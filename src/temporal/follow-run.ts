@@ -1,4 +1,4 @@
-import type { AgentResult } from '../agent/agent-result';
+import type { AgentResult } from '../messages/agent-result';
 import { pausedResult } from '../agent/advance';
 import { Conversation } from '../agent/conversation';
 import { readEntries } from '../agent/journal';
@@ -6,8 +6,8 @@ import type { Entry } from '../agent/records';
 import type { AgentSettings } from '../agent/settings';
 import { storedResult } from '../agent/start-run';
 import { LeaseLostError, StorageError } from '../errors';
-import { untilAborted } from '../runtime/abort';
-import type { AgentEvent } from '../runtime/events';
+import { untilAborted } from '../async/abort';
+import type { AgentEvent } from '../messages/events';
 import type { ThreadRef } from '../runtime/threads';
 import type { LiveEvent } from './live-events';
 import { Narrator } from './narrator';

@@ -1,7 +1,7 @@
 import type { Conversation } from '../agent/conversation';
 import type { EventSink } from '../agent/run';
-import type { AgentEvent } from '../runtime/events';
-import { toJsonValue } from '../tools/to-json-value';
+import type { AgentEvent } from '../messages/events';
+import { toJsonValue } from '../tools/results/to-json-value';
 
 const BATCH_MS = 25;
 /** Tools cannot be paused, so past this many unwritten progress events the oldest is dropped. */

@@ -1,7 +1,7 @@
 import type { Conversation } from '../agent/conversation';
 import type { Entry } from '../agent/records';
 import type { AssistantMessage } from '../messages/message';
-import type { AgentEvent } from '../runtime/events';
+import type { AgentEvent } from '../messages/events';
 import type { LiveEvent } from './live-events';
 
 /**

@@ -1,7 +1,7 @@
 import { UsageError } from '../errors';
 import type { PostgresPool } from '../storage/postgres/pool';
-import { isObject, optionMistakes } from '../tools/check-options';
-import type { OptionRules } from '../tools/check-options';
+import { isObject, optionMistakes } from '../options/check-options';
+import type { OptionRules } from '../options/check-options';
 
 /** How to reach Temporal. It is passed to Temporal's SDK as it is. */
 export interface ConnectionOptions {

@@ -1,5 +1,5 @@
-import type { AgentResult } from '../agent/agent-result';
-import type { AgentEvent } from '../runtime/events';
+import type { AgentResult } from '../messages/agent-result';
+import type { AgentEvent } from '../messages/events';
 
 /** A run on the workers. It goes on whether or not anybody waits for it. */
 export interface RemoteRun<State = Record<string, unknown>, Output = unknown> {

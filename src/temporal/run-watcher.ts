@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { onAbort } from '../runtime/abort';
+import { onAbort } from '../async/abort';
 import type { RunStatus, RunTable } from './run-table';
 
 interface Wait {

@@ -1,6 +1,6 @@
 import * as errors from '../errors';
-import { excerpt } from '../messages/content';
-import { jsonProblem } from '../messages/json';
+import { excerpt } from '../json/excerpt';
+import { jsonProblem } from '../json/plain-json';
 import type { Message } from '../messages/message';
 
 const MAX_TEXT_LENGTH = 100_000;

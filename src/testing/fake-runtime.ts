@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { InMemoryStore } from '../index';
 import type { Message, RunConfig, Store, ToolRuntime } from '../index';
-import { frozenCopy, readOnlyContext } from '../runtime/frozen-copy';
+import { frozenCopy, readOnlyContext } from '../json/frozen-copy';
 
 type Fields = Record<string, unknown>;
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { ModelError, UsageError } from '../index';
 import type { ChatModel, ModelReply } from '../index';
-import { excerpt } from '../messages/content';
+import { excerpt } from '../json/excerpt';
 import { comparable } from './recording';
 import type { Recording, RecordingOptions } from './recording';
 

@@ -1,6 +1,6 @@
 import { UsageError } from '../index';
-import { optionMistakes } from '../tools/check-options';
-import type { OptionRules } from '../tools/check-options';
+import { optionMistakes } from '../options/check-options';
+import type { OptionRules } from '../options/check-options';
 
 const LARGEST_LIMIT = 2 ** 30;
 

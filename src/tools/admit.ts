@@ -1,7 +1,7 @@
 import type { ToolCall } from '../messages/message';
-import { toDecision } from '../runtime/approval';
-import type { Decision, PendingCall } from '../runtime/approval';
-import { isPromise } from '../runtime/events';
+import { toDecision } from '../messages/approval';
+import type { Decision, PendingCall } from '../messages/approval';
+import { isPromise } from '../async/promises';
 import type { CallLife } from './call-runtime';
 import { interrupt } from './call-site';
 import type { CallOutcome, CallSite } from './call-site';

@@ -1,7 +1,7 @@
-import { onAbort } from '../runtime/abort';
-import { isPromise } from '../runtime/events';
+import { onAbort } from '../async/abort';
+import { isPromise } from '../async/promises';
 import type { Store } from '../runtime/store';
-import { LONGEST_TIMER_MS } from '../runtime/timer-limit';
+import { LONGEST_TIMER_MS } from '../async/timer-limit';
 import type { ReadonlyState, RunConfig, ToolRuntime } from '../runtime/tool-runtime';
 import type { CallSite } from './call-site';
 import type { Environment } from './environment';

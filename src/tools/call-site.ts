@@ -1,8 +1,8 @@
 import type { ToolCall, ToolMessage } from '../messages/message';
-import type { Decision, PendingCall } from '../runtime/approval';
+import type { Decision, PendingCall } from '../messages/approval';
 import type { StateValues } from '../runtime/state';
 import type { Environment } from './environment';
-import type { ScannedTool } from './scanned-tool';
+import type { ScannedTool } from './scan/scanned-tool';
 
 /** The tools that a call can reach. */
 export interface ToolLookup {

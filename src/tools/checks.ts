@@ -5,7 +5,7 @@ import type { ToolRuntime } from '../runtime/tool-runtime';
 import type { Checked } from '../schema';
 import { CallLife } from './call-runtime';
 import type { Environment } from './environment';
-import type { ScannedTool } from './scanned-tool';
+import type { ScannedTool } from './scan/scanned-tool';
 
 type Args = Record<string, unknown>;
 

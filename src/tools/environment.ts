@@ -2,19 +2,19 @@ import { randomUUID } from 'node:crypto';
 import type { ErrorPolicy } from '../decorators/tool-options';
 import type { Class } from '../decorators/value-options';
 import { UsageError } from '../errors';
-import { untilAborted } from '../runtime/abort';
-import type { Approve } from '../runtime/approval';
-import { notify } from '../runtime/events';
-import type { AgentEvent, Callback } from '../runtime/events';
-import { readOnlyContext } from '../runtime/frozen-copy';
+import { untilAborted } from '../async/abort';
+import type { Approve } from '../messages/approval';
+import { notify } from '../messages/events';
+import type { AgentEvent, Callback } from '../messages/events';
+import { readOnlyContext } from '../json/frozen-copy';
 import type { Middleware } from '../runtime/middleware';
 import { scopedStore, scopeOf } from '../runtime/scope';
 import type { Scope } from '../runtime/scope';
 import type { Store } from '../runtime/store';
 import type { ReadonlyState, RunConfig } from '../runtime/tool-runtime';
 import { checkContext } from '../schema';
-import { resolverOf } from './container';
-import type { ServiceContainer } from './container';
+import { resolverOf } from '../container/container';
+import type { ServiceContainer } from '../container/container';
 
 /** What holds for every call of a registry's tools, on every route. */
 export interface RegistryOptions<Context = Record<string, unknown>> {

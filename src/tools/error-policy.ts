@@ -1,10 +1,10 @@
 import type { ErrorPolicy } from '../decorators/tool-options';
 import { ToolException, UnknownOutcomeException, UsageError } from '../errors';
 import type { ToolInputError } from '../errors';
-import { excerpt } from '../messages/content';
+import { excerpt } from '../json/excerpt';
 import type { CallOutcome, CallSite } from './call-site';
 import { errorResult, FEEDBACK, unknownResult } from './feedback';
-import type { ScannedTool } from './scanned-tool';
+import type { ScannedTool } from './scan/scanned-tool';
 
 const MAX_MESSAGE_LENGTH = 8000;
 

@@ -1,6 +1,7 @@
 import { ToolInputError } from '../errors';
 import type { Problem } from '../errors';
-import { excerpt, withNote } from '../messages/content';
+import { excerpt } from '../json/excerpt';
+import { withNote } from '../messages/content';
 import type { ToolCall, ToolMessage } from '../messages/message';
 import { describeProblems } from '../schema';
 import type { CallOutcome } from './call-site';

@@ -1,5 +1,5 @@
 import { toToolCall } from '../messages/tool-call';
-import { untilAborted } from '../runtime/abort';
+import { untilAborted } from '../async/abort';
 import { admit } from './admit';
 import { CallLife, TimedOut } from './call-runtime';
 import { Interrupted } from './call-site';

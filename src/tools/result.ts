@@ -8,7 +8,7 @@ import type { CallOutcome } from './call-site';
 import { outcomeOfError } from './error-policy';
 import { FEEDBACK } from './feedback';
 import type { AdmittedCall } from './run-method';
-import { toJsonValue } from './to-json-value';
+import { toJsonValue } from './results/to-json-value';
 
 /** Turns what a method returned into its result, its state update, and whether it ends the run. */
 export function outcomeOfValue(value: unknown, admitted: AdmittedCall): CallOutcome | Promise<CallOutcome> {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolException, UsageError } from '../errors';
 import type { ToolCall } from '../messages/message';
-import { isPromise } from '../runtime/events';
+import { isPromise } from '../async/promises';
 import { TimedOut } from './call-runtime';
 import type { CallLife } from './call-runtime';
 import { interrupt } from './call-site';
@@ -9,7 +9,7 @@ import type { CallSite } from './call-site';
 import { checkArguments } from './checks';
 import { enterLock } from './locks';
 import type { LockTicket } from './locks';
-import type { ScannedTool } from './scanned-tool';
+import type { ScannedTool } from './scan/scanned-tool';
 
 /** A call that has passed every check. */
 export interface AdmittedCall {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Message, ToolCall } from '../messages/message';
-import { frozenCopy } from '../runtime/frozen-copy';
+import { frozenCopy } from '../json/frozen-copy';
 import { withValues } from '../runtime/state';
 import type { ReadonlyState } from '../runtime/tool-runtime';
 import type { CallOutcome, ToolLookup } from './call-site';

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { UsageError } from '../errors';
 import { isContent } from '../messages/content';
 import { toToolCall } from '../messages/tool-call';
-import { untilAborted } from '../runtime/abort';
+import { untilAborted } from '../async/abort';
 import { wrapped } from '../runtime/middleware';
 import type { ToolCallRequest, ToolCallResult } from '../runtime/middleware';
 import { CallLife } from './call-runtime';

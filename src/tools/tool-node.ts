@@ -6,11 +6,11 @@ import { toToolCall } from '../messages/tool-call';
 import { applyUpdates, describeRejections, initialState, rejectionNote, withValues } from '../runtime/state';
 import type { StateFields } from '../runtime/state';
 import type { CallOutcome } from './call-site';
-import { isCount, isObject, optionMistakes } from './check-options';
-import type { OptionRules } from './check-options';
+import { isCount, isObject, optionMistakes } from '../options/check-options';
+import type { OptionRules } from '../options/check-options';
 import type { CallOptions, RegistryOptions, RegistrySettings } from './environment';
 import { asOneOfTooMany, MAX_CALLS, runAll } from './parallel-calls';
-import type { ToolkitEntry } from './scanner';
+import type { ToolkitEntry } from './scan/scanner';
 import { standalone } from './standalone';
 import { REGISTRY_RULES, scanToolkits, ToolRegistry } from './tool-registry';
 

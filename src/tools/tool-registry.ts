@@ -1,22 +1,24 @@
 import { Container } from 'typedi';
 import { DefinitionError, ToolCallError, UsageError } from '../errors';
 import { newCallId } from '../messages/call-ids';
-import { excerpt, textOf } from '../messages/content';
+import { excerpt } from '../json/excerpt';
+import { textOf } from '../messages/content';
 import type { ToolMessage } from '../messages/message';
 import { toToolCall } from '../messages/tool-call';
 import type { RawToolCall } from '../messages/tool-call';
 import type { CallOutcome, ToolLookup } from './call-site';
-import { ERROR_POLICY, isFunction, isObject, optionMistakes } from './check-options';
-import type { OptionRules } from './check-options';
+import { ERROR_POLICY } from './scan/tool-rules';
+import { isFunction, isObject, optionMistakes } from '../options/check-options';
+import type { OptionRules } from '../options/check-options';
 import { checkArguments, enabledTools } from './checks';
 import type { CallOptions, RegistryOptions, RegistrySettings } from './environment';
 import { invalidArguments, unreadableCall } from './feedback';
-import type { ScannedTool } from './scanned-tool';
-import { scan } from './scanner';
-import type { ToolkitEntry } from './scanner';
+import type { ScannedTool } from './scan/scanned-tool';
+import { scan } from './scan/scanner';
+import type { ToolkitEntry } from './scan/scanner';
 import { standalone } from './standalone';
-import type { ToolDefinition } from './tool-definition';
-import { ToolIndex } from './tool-index';
+import type { ToolDefinition } from '../messages/tool-definition';
+import { ToolIndex } from '../search/tool-index';
 
 /** One tool of a registry. */
 export interface RegisteredTool extends ToolDefinition {

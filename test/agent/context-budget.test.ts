@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { createAgent, InMemoryThreads } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
-import { estimateTokens } from '../../src/agent/estimate-tokens';
+import { estimateTokens } from '../../src/messages/estimate-tokens';
 import { contentsOf, expectValidHistory } from '../support/history';
 import { calls, tool } from '../support/script';
 

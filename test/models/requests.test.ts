@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { frozenCopy } from '../../src/runtime/frozen-copy';
+import { frozenCopy } from '../../src/json/frozen-copy';
 import { chatCall, chatReply, responsesReply } from '../support/provider-server';
 import { hello, resultsFor, served, tool } from './fixtures';
 

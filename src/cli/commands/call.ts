@@ -2,7 +2,7 @@ import { text } from 'node:stream/consumers';
 import { textOf, ToolNode } from '../../index';
 import type { AgentEvent, Decision, Message, PendingCall } from '../../index';
 import { toToolCall } from '../../messages/tool-call';
-import { toJsonValue } from '../../tools/to-json-value';
+import { toJsonValue } from '../../tools/results/to-json-value';
 import type { CommandLine, Flags } from '../command-line';
 import { loadSubject } from '../load/subject';
 import { note, print, printJson } from '../terminal/output';

@@ -1,4 +1,4 @@
-import { estimateTokens } from '../../agent/estimate-tokens';
+import { estimateTokens } from '../../messages/estimate-tokens';
 import type { ToolDefinition } from '../../index';
 import { strictMode } from '../../models/strict/strict-mode';
 import { resolveTarget } from '../../models/target';

@@ -1,6 +1,6 @@
-import { estimateTokens } from '../../agent/estimate-tokens';
-import { isPlainObject } from '../../messages/json';
-import type { ScannedTool } from '../../tools/scanned-tool';
+import { estimateTokens } from '../../messages/estimate-tokens';
+import { isPlainObject } from '../../json/plain-json';
+import type { ScannedTool } from '../../tools/scan/scanned-tool';
 import { Chat } from './chat';
 import { FormCalls } from './form-calls';
 import type { Api, ToolView } from './protocol';

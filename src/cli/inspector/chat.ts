@@ -1,6 +1,6 @@
 import { createAgent } from '../../index';
 import type { AgentEvent, AgentExecutor, Decision, Thread } from '../../index';
-import { excerpt } from '../../messages/content';
+import { excerpt } from '../../json/excerpt';
 import { initialState } from '../../runtime/state';
 import { checkDecision, titleOf } from './decisions';
 import type { ThreadRow } from './protocol';

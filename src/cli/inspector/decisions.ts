@@ -1,6 +1,6 @@
 import { ToolInputError } from '../../index';
 import type { Decision, PendingCall, ToolRegistry } from '../../index';
-import { isPlainObject } from '../../messages/json';
+import { isPlainObject } from '../../json/plain-json';
 import { Refusal } from './refusal';
 
 /** Refuses a decision that is unclear or whose arguments are invalid, so that its call goes on waiting. */

@@ -2,9 +2,9 @@ import type { Thread } from '../../agent/agent-threads';
 import type { Problem } from '../../errors';
 import type { Content } from '../../messages/message';
 import type { Usage } from '../../messages/usage';
-import type { Decision, PendingCall } from '../../runtime/approval';
+import type { Decision, PendingCall } from '../../messages/approval';
 import type { ThreadStatus } from '../../runtime/threads';
-import type { ToolDefinition } from '../../tools/tool-definition';
+import type { ToolDefinition } from '../../messages/tool-definition';
 
 type Fields = Record<string, unknown>;
 

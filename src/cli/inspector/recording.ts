@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Content } from '../../index';
-import { headOf } from '../../messages/content';
+import { headOf } from '../../json/excerpt';
 import type { Change, Failure, Run, Step } from './protocol';
 import { failureOf } from './show';
 

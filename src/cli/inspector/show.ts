@@ -1,6 +1,6 @@
 import { inspect, types } from 'node:util';
 import type { ChatModel } from '../../index';
-import { toJsonValue } from '../../tools/to-json-value';
+import { toJsonValue } from '../../tools/results/to-json-value';
 import type { Change, Failure } from './protocol';
 
 const MAX_CHANGES = 100;

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { estimateTokens } from '../../agent/estimate-tokens';
+import { estimateTokens } from '../../messages/estimate-tokens';
 import { textOf, ToolInputError } from '../../index';
 import type {
   AgentEvent,
@@ -15,7 +15,7 @@ import type {
   ToolCallResult,
   ToolRegistry,
 } from '../../index';
-import { excerpt } from '../../messages/content';
+import { excerpt } from '../../json/excerpt';
 import type { ModelStep, StateStep, ToolStep } from './protocol';
 import { shortened } from './recording';
 import type { Recording } from './recording';
@@ -101,7 +101,7 @@ export class Timeline {
     });
     const watchDelta = (delta: ModelDelta): void | Promise<void> => {
       if (delta.type === 'reset') recording.update(step, { text: '', reasoning: '' });
-      else if (recording.hasRoom)
+      else if (delta.type !== 'arguments' && recording.hasRoom)
         recording.update(step, { [delta.type]: step[delta.type] + recording.keep(delta.text) });
       return onDelta!(delta);
     };

@@ -3,7 +3,7 @@ import { ownDeclarations } from '../../decorators/declarations';
 import { isDeclaredToolkit } from '../../decorators/toolkit';
 import { AgentExecutor, ToolRegistry, UsageError } from '../../index';
 import type { ToolkitEntry } from '../../index';
-import { isPlainObject } from '../../messages/json';
+import { isPlainObject } from '../../json/plain-json';
 import { boundServices } from './bound-services';
 
 export type Discovery = AgentExecutor | ToolRegistry | ToolkitEntry[];

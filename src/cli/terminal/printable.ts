@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { excerpt } from '../../messages/content';
+import { excerpt } from '../../json/excerpt';
 
 /** Control characters but for tab and line feed, and the marks that reorder text. */
 const UNSAFE = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;

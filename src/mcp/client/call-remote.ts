@@ -1,7 +1,7 @@
 import type { CallToolResult, Progress } from '@modelcontextprotocol/client';
 import { textOf, ToolException, toolResult, UnknownOutcomeException, UsageError } from '../../index';
 import type { ContentPart, ToolResult, ToolRuntime } from '../../index';
-import { LONGEST_TIMER_MS } from '../../runtime/timer-limit';
+import { LONGEST_TIMER_MS } from '../../async/timer-limit';
 import { mcpBlock } from '../content';
 import { clientSdk } from '../sdk';
 import type { Link } from './link';

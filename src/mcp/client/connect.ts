@@ -1,7 +1,7 @@
 import { createTool, DefinitionError, scanToolkits, ToolInputError, ToolwrightError, UsageError } from '../../index';
 import type { JsonSchema } from '../../index';
-import { reporter } from '../../runtime/reporter';
-import { isObject } from '../../tools/check-options';
+import { reporter } from '../../async/reporter';
+import { isObject } from '../../options/check-options';
 import { callRemote } from './call-remote';
 import { Link } from './link';
 import { listTools } from './list-tools';

@@ -1,8 +1,8 @@
 import type { ClientOptions, Tool, Transport } from '@modelcontextprotocol/client';
 import { UsageError } from '../../index';
 import type { ToolOptions } from '../../index';
-import { isFunction, isObject, optionMistakes } from '../../tools/check-options';
-import type { OptionRules } from '../../tools/check-options';
+import { isFunction, isObject, optionMistakes } from '../../options/check-options';
+import type { OptionRules } from '../../options/check-options';
 
 /** A tool as its server lists it. */
 export type McpTool = Tool;

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { McpHandlerRequestOptions } from '@modelcontextprotocol/server';
 import { UsageError } from '../../index';
-import { isCount, optionMistakes } from '../../tools/check-options';
-import type { OptionRules } from '../../tools/check-options';
+import { isCount, optionMistakes } from '../../options/check-options';
+import type { OptionRules } from '../../options/check-options';
 import { nodeSdk, serverSdk } from '../sdk';
 import { serverFor } from './create-server';
 import { serviceOf } from './options';

@@ -1,7 +1,7 @@
 import type { AuthInfo } from '@modelcontextprotocol/server';
 import { scanToolkits, UsageError } from '../../index';
 import type { RegistryOptions, ToolkitEntry, ToolRegistry } from '../../index';
-import { reporter } from '../../runtime/reporter';
+import { reporter } from '../../async/reporter';
 import { identity } from '../sdk';
 
 /** What the `context` function learns of a request. */

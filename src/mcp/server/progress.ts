@@ -1,6 +1,6 @@
 import type { ServerContext } from '@modelcontextprotocol/server';
 import type { Callback } from '../../index';
-import { toJsonValue } from '../../tools/to-json-value';
+import { toJsonValue } from '../../tools/results/to-json-value';
 
 /** A transport queues what its client does not read, so a tool in a tight loop must not be able to flood it. */
 const MAX_PER_SECOND = 100;

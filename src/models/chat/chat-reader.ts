@@ -1,6 +1,6 @@
 import type { AssistantMessage, Citation, ToolCall } from '../../messages/message';
 import { toToolCall } from '../../messages/tool-call';
-import type { ToolDefinition } from '../../tools/tool-definition';
+import type { ToolDefinition } from '../../messages/tool-definition';
 import type { FinishReason, ModelDelta, ModelReply } from '../chat-model';
 import { readCitation } from '../citations';
 import type { WireCitation } from '../citations';

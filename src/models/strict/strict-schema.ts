@@ -1,5 +1,5 @@
-import type { JsonSchema } from '../../decorators/value-options';
-import { isPlainObject } from '../../messages/json';
+import type { JsonSchema } from '../../messages/tool-definition';
+import { isPlainObject } from '../../json/plain-json';
 import type { StrictLimits } from '../presets';
 import {
   allowsNull,

@@ -1,5 +1,5 @@
 import { ModelError } from '../../errors';
-import { excerpt } from '../../messages/content';
+import { excerpt } from '../../json/excerpt';
 import type { Target } from '../target';
 
 type FailureKind = 'refused' | 'unreachable' | 'stalled' | 'cut' | 'unreadable' | 'oversized';

@@ -2,7 +2,7 @@ import { types } from 'node:util';
 import type { ValidationArguments } from 'class-validator';
 import type { Class } from '../../decorators/value-options';
 import { UsageError } from '../../errors';
-import { setOwn } from '../../messages/json';
+import { setOwn } from '../../json/plain-json';
 import { copy, isObject } from '../json-value';
 import type { JsonObject } from '../json-value';
 import { describeProblems, Findings } from '../problems';

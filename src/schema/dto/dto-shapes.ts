@@ -1,6 +1,7 @@
 import { types } from 'node:util';
-import type { Class, JsonSchema } from '../../decorators/value-options';
-import { setOwn } from '../../messages/json';
+import type { Class } from '../../decorators/value-options';
+import type { JsonSchema } from '../../messages/tool-definition';
+import { setOwn } from '../../json/plain-json';
 import { copy, fingerprint, isObject } from '../json-value';
 import type { Flatten, JsonObject } from '../json-value';
 import { objectSchema, plainShape } from '../shape';

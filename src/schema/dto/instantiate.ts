@@ -1,5 +1,5 @@
 import type { Class } from '../../decorators/value-options';
-import { setOwn } from '../../messages/json';
+import { setOwn } from '../../json/plain-json';
 import { innermost } from '../apply-options';
 import { copy } from '../json-value';
 import type { JsonObject } from '../json-value';

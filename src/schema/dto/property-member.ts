@@ -1,5 +1,5 @@
 import { Int } from '../../decorators/value-options';
-import type { JsonSchema } from '../../decorators/value-options';
+import type { JsonSchema } from '../../messages/tool-definition';
 import { innermost } from '../apply-options';
 import { suits, tighten } from '../keywords';
 import { allowNull, builtInShape, collectionShape, enumShape, plainShape } from '../shape';

@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import type { ValidationArguments } from 'class-validator';
 import type { Class } from '../../decorators/value-options';
-import { isPlainObject } from '../../messages/json';
+import { isPlainObject } from '../../json/plain-json';
 import type { JsonObject } from '../json-value';
 import type { Findings, Path } from '../problems';
 import { messageOf, propertiesOf } from './properties';

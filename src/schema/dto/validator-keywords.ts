@@ -1,6 +1,6 @@
 import { types } from 'node:util';
 import { Int } from '../../decorators/value-options';
-import type { JsonSchema } from '../../decorators/value-options';
+import type { JsonSchema } from '../../messages/tool-definition';
 import { enumValues } from '../apply-options';
 import { messageOf } from './properties';
 import type { Validator } from './properties';

@@ -1,4 +1,4 @@
-import { excerpt } from '../../messages/content';
+import { excerpt } from '../../json/excerpt';
 import { isObject } from '../json-value';
 import type { Rule } from './rule';
 

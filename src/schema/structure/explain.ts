@@ -1,4 +1,4 @@
-import { readJson } from '../../messages/read-json';
+import { readJson } from '../../json/read-json';
 import { isObject } from '../json-value';
 import type { JsonObject } from '../json-value';
 import type { Findings, Path } from '../problems';

@@ -1,5 +1,5 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
-import type { JsonSchema } from '../../decorators/value-options';
+import type { JsonSchema } from '../../messages/tool-definition';
 import type { Findings, Path } from '../problems';
 import { toRegExp } from './formats';
 import { KEYWORD_TESTS } from './rule';

@@ -1,4 +1,4 @@
-import { MAX_ARGUMENT_DEPTH, readJson } from '../../messages/read-json';
+import { MAX_ARGUMENT_DEPTH, readJson } from '../../json/read-json';
 import { fingerprint, rewrite } from '../json-value';
 import { distance, indexOfLeast, likelyBranches } from './branches';
 import { respellDate, toDate } from './dates';

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import type { JsonSchema } from '../../decorators/value-options';
+import type { JsonSchema } from '../../messages/tool-definition';
 import { fingerprint, isObject } from '../json-value';
 import { formatTest, matches, toRegExp } from './formats';
 

@@ -1,7 +1,7 @@
 import type { ValidateFunction } from 'ajv';
-import type { JsonSchema } from '../../decorators/value-options';
+import type { JsonSchema } from '../../messages/tool-definition';
 import { DefinitionError } from '../../errors';
-import { limitProblem } from '../../messages/read-json';
+import { limitProblem } from '../../json/read-json';
 import type { Findings } from '../problems';
 
 import { fits, Memo } from './fits';

@@ -1,4 +1,4 @@
-import type { JsonSchema } from '../../decorators/value-options';
+import type { JsonSchema } from '../../messages/tool-definition';
 import { isObject } from '../json-value';
 
 /** Keywords whose subschemas describe the same value as the schema that holds them. */

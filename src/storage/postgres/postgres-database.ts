@@ -1,5 +1,5 @@
 import { StorageError } from '../../errors';
-import { untilAborted } from '../../runtime/abort';
+import { untilAborted } from '../../async/abort';
 import type { ThreadStatus } from '../../runtime/threads';
 import type { DatabaseOptions } from '../options';
 import { Calls } from '../sql/calls';

@@ -1,5 +1,5 @@
 import { UsageError } from '../../errors';
-import { isPlainObject, jsonProblem } from '../../messages/json';
+import { isPlainObject, jsonProblem } from '../../json/plain-json';
 import { INDEXED_LENGTH, sortable } from '../paths';
 import { codeOf, fieldName } from './fields';
 import type { Fields } from './fields';

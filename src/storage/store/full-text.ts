@@ -1,5 +1,5 @@
 import { UsageError } from '../../errors';
-import { searchTerms } from '../../runtime/search-terms';
+import { searchTerms } from '../../search/search-terms';
 
 // An item's score is the sum of weight × rarity over the query's terms, after BM25. Both are whole numbers,
 // so that every back end reaches exactly the same sum, in whatever order it adds.

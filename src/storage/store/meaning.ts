@@ -1,5 +1,5 @@
 import { UsageError } from '../../errors';
-import { cosineSimilarity } from '../../runtime/similarity';
+import { cosineSimilarity } from '../../search/similarity';
 import type { Embed } from '../../runtime/store';
 import { slicePage } from '../input';
 import type { Page } from '../input';

@@ -1,5 +1,5 @@
 import { StorageError, UsageError } from '../../errors';
-import { onAbort, untilAborted } from '../../runtime/abort';
+import { onAbort, untilAborted } from '../../async/abort';
 import type {
   AcquireOptions,
   ListThreadsOptions,

@@ -1,6 +1,6 @@
 import { getSystemErrorMap } from 'node:util';
 import { Arg, Int, Tool, ToolException, Toolkit } from '../../index';
-import { isFunction } from '../../tools/check-options';
+import { isFunction } from '../../options/check-options';
 import { InjectSignal } from '../inject-signal';
 import { checkedLimits } from '../options';
 import { Slots } from '../slots';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Arg, InjectRuntime, Tool, ToolException, Toolkit, UsageError } from '../../index';
 import type { StoreItem, ToolRuntime } from '../../index';
-import { isFunction } from '../../tools/check-options';
+import { isFunction } from '../../options/check-options';
 import { checkedLimits } from '../options';
 
 interface MemoryLimits {

@@ -1,5 +1,5 @@
 import { Arg, Tool, ToolException, Toolkit, UsageError } from '../../index';
-import { excerpt } from '../../messages/content';
+import { excerpt } from '../../json/excerpt';
 import { InjectSignal } from '../inject-signal';
 import { checkedLimits } from '../options';
 import type { Cell, Database, Rows } from './database';

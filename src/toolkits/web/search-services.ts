@@ -1,5 +1,5 @@
 import { ToolException, UsageError } from '../../index';
-import { excerpt } from '../../messages/content';
+import { excerpt } from '../../json/excerpt';
 import { readBody, send } from './http-request';
 import type { HttpRequest } from './http-request';
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Decision } from '../../../../runtime/approval';
+import type { Decision } from '../../../../messages/approval';
 import type { ViewProps } from '../app';
 import { ask } from '../data/ask';
 import { linkTo } from '../data/route';

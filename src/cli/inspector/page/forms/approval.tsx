@@ -1,6 +1,6 @@
 import { useId, useState } from 'react';
 import type { ReactNode } from 'react';
-import type { Decision, PendingCall } from '../../../../runtime/approval';
+import type { Decision, PendingCall } from '../../../../messages/approval';
 import type { ToolView } from '../../protocol';
 import { useAction } from '../data/use-request';
 import { Json } from '../parts/code';

@@ -1,6 +1,6 @@
-import type { Message } from '../messages/message';
-import type { Usage } from '../messages/usage';
-import type { PendingCall } from '../runtime/approval';
+import type { Message } from './message';
+import type { Usage } from './usage';
+import type { PendingCall } from './approval';
 
 /** Why a run ended: the model answered, a tool returned directly, a call waits, the model refused, or its text was cut. */
 export type StopReason = 'answer' | 'direct' | 'approval' | 'refusal' | 'length';

@@ -1,6 +1,6 @@
 import type MiniSearch from 'minisearch';
-import { searchTerms } from '../runtime/search-terms';
-import type { ToolDefinition } from './tool-definition';
+import { searchTerms } from './search-terms';
+import type { ToolDefinition } from '../messages/tool-definition';
 
 /** A whole document pasted as a message would match every tool, slowly. */
 const MAX_QUERY_LENGTH = 4000;

@@ -1,17 +1,17 @@
-import { UsageError } from '../errors';
-import { textOf } from '../messages/content';
-import type { ChatModel } from '../models/chat-model';
-import type { ToolLookup } from '../tools/call-site';
-import { enabledTools } from '../tools/checks';
-import type { ScannedTool } from '../tools/scanned-tool';
-import type { ToolDefinition } from '../tools/tool-definition';
-import type { ToolRegistry } from '../tools/tool-registry';
-import type { AgentOptions } from './agent-options';
+import { UsageError } from '../../errors';
+import { textOf } from '../../messages/content';
+import type { ChatModel } from '../../models/chat-model';
+import type { ToolLookup } from '../../tools/call-site';
+import { enabledTools } from '../../tools/checks';
+import type { ScannedTool } from '../../tools/scan/scanned-tool';
+import type { ToolDefinition } from '../../messages/tool-definition';
+import type { ToolRegistry } from '../../tools/tool-registry';
+import type { AgentOptions } from '../agent-options';
 import { builtInTool } from './built-in-tool';
 import type { BuiltInTool } from './built-in-tool';
 import { READ_RESULT } from './read-result';
-import type { CallPlace } from './records';
-import type { Run } from './run';
+import type { CallPlace } from '../records';
+import type { Run } from '../run';
 import { SEARCH_TOOLS, ToolSearch } from './tool-search';
 
 type Definitions = readonly ToolDefinition[];

@@ -1,4 +1,4 @@
-import type { Awaitable } from '../decorators/tool-options';
+import type { Awaitable } from '../async/promises';
 
 /** A call that waits for a decision. Its arguments are valid. */
 export interface PendingCall {

@@ -1,11 +1,11 @@
-import type { ValueOptions } from '../decorators/value-options';
-import { DefinitionError } from '../errors';
-import { frozenCopy } from '../runtime/frozen-copy';
-import { schemaOfArgs } from '../schema';
-import type { ScannedTool } from '../tools/scanned-tool';
-import type { ToolDefinition } from '../tools/tool-definition';
-import type { CallPlace } from './records';
-import type { Run } from './run';
+import type { ValueOptions } from '../../decorators/value-options';
+import { DefinitionError } from '../../errors';
+import { frozenCopy } from '../../json/frozen-copy';
+import { schemaOfArgs } from '../../schema';
+import type { ScannedTool } from '../../tools/scan/scanned-tool';
+import type { ToolDefinition } from '../../messages/tool-definition';
+import type { CallPlace } from '../records';
+import type { Run } from '../run';
 
 /** What a built-in tool works on. A user's tool never gets at the run itself. */
 interface BuiltInCall {

@@ -1,15 +1,15 @@
-import { UsageError } from '../errors';
-import { excerpt } from '../messages/content';
-import { cosineSimilarity } from '../runtime/similarity';
-import type { Embed } from '../runtime/store';
-import { isCount, isFunction, optionMistakes } from '../tools/check-options';
-import { enabledTools } from '../tools/checks';
-import type { Environment } from '../tools/environment';
-import type { ScannedTool } from '../tools/scanned-tool';
-import type { ToolDefinition } from '../tools/tool-definition';
-import { searchableText } from '../tools/tool-index';
-import type { ToolRegistry } from '../tools/tool-registry';
-import type { ToolSearchOptions } from './agent-options';
+import { UsageError } from '../../errors';
+import { excerpt } from '../../json/excerpt';
+import { cosineSimilarity } from '../../search/similarity';
+import type { Embed } from '../../runtime/store';
+import { isCount, isFunction, optionMistakes } from '../../options/check-options';
+import { enabledTools } from '../../tools/checks';
+import type { Environment } from '../../tools/environment';
+import type { ScannedTool } from '../../tools/scan/scanned-tool';
+import type { ToolDefinition } from '../../messages/tool-definition';
+import { searchableText } from '../../search/tool-index';
+import type { ToolRegistry } from '../../tools/tool-registry';
+import type { ToolSearchOptions } from '../agent-options';
 import type { BuiltInSpec } from './built-in-tool';
 
 /** Embedding services limit the number of texts in a request, and the length of each. */

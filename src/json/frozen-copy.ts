@@ -1,4 +1,4 @@
-import { isPlainObject, setOwn } from '../messages/json';
+import { isPlainObject, setOwn } from './plain-json';
 
 /**
  * A deeply frozen copy of plain data. What is frozen already is shared, and so are class instances and objects

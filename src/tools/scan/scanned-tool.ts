@@ -1,7 +1,7 @@
-import type { ToolOptions } from '../decorators/tool-options';
-import type { ToolRuntime } from '../runtime/tool-runtime';
-import type { InputSchema } from '../schema';
-import type { ToolDefinition } from './tool-definition';
+import type { ToolOptions } from '../../decorators/tool-options';
+import type { ToolRuntime } from '../../runtime/tool-runtime';
+import type { InputSchema } from '../../schema';
+import type { ToolDefinition } from '../../messages/tool-definition';
 
 /** How a method's parameters are filled. */
 export interface Signature {
@@ -20,7 +20,10 @@ export interface ScannedTool extends Signature {
   /** The name of its class, for people to read. */
   toolkit: string;
   definition: ToolDefinition;
+  /** With what they imply filled in. */
   options: ToolOptions;
+  /** What `returns` declared. */
+  returns?: InputSchema;
   method: string | symbol;
   instance(): object;
 }

@@ -1,9 +1,9 @@
 import { types } from 'node:util';
-import type { Class } from '../decorators/value-options';
-import { isPlainObject, setOwn } from '../messages/json';
-import { Command } from '../runtime/command';
-import { isPromise } from '../runtime/events';
-import { ToolResult } from '../runtime/tool-result';
+import type { Class } from '../../decorators/value-options';
+import { isPlainObject, setOwn } from '../../json/plain-json';
+import { Command } from '../../runtime/command';
+import { isPromise } from '../../async/promises';
+import { ToolResult } from '../../runtime/tool-result';
 import { exposureOf } from './exposure';
 
 /**

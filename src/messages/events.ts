@@ -1,5 +1,6 @@
-import type { AgentResult } from '../agent/agent-result';
-import type { ToolCall, ToolMessage } from '../messages/message';
+import { isPromise } from '../async/promises';
+import type { AgentResult } from './agent-result';
+import type { ToolCall, ToolMessage } from './message';
 
 /** What happens in a run. Events are for the server: they hold reasoning, raw results and state. */
 export type AgentEvent<State = Record<string, unknown>, Output = unknown> =
@@ -24,10 +25,6 @@ export function notify(callbacks: readonly Callback[], event: AgentEvent): void 
       warn(error);
     }
   }
-}
-
-export function isPromise<Value>(value: Value | PromiseLike<Value>): value is PromiseLike<Value> {
-  return typeof (value as Partial<PromiseLike<Value>> | null | undefined)?.then === 'function';
 }
 
 function warn(error: unknown): void {

@@ -1,9 +1,9 @@
-import type { ArgsOptions } from '../decorators/arguments';
-import type { ParameterDeclaration } from '../decorators/declarations';
-import { schemaOfArgs, schemaOfSource } from '../schema';
-import type { ArgDeclaration, Report } from '../schema';
-import { optionMistakes } from './check-options';
-import type { OptionRules } from './check-options';
+import type { ArgsOptions } from '../../decorators/arguments';
+import type { ParameterDeclaration } from '../../decorators/declarations';
+import { schemaOfArgs, schemaOfSource } from '../../schema';
+import type { ArgDeclaration, Report } from '../../schema';
+import { optionMistakes } from '../../options/check-options';
+import type { OptionRules } from '../../options/check-options';
 import type { Signature } from './scanned-tool';
 
 export interface DeclaredParameters {

@@ -1,15 +1,16 @@
-import { ownDeclarations } from '../decorators/declarations';
-import type { MethodDeclaration } from '../decorators/declarations';
-import type { ToolOptions } from '../decorators/tool-options';
-import { toolkitOptions } from '../decorators/toolkit';
-import type { Class } from '../decorators/value-options';
-import { isPlainObject } from '../messages/json';
-import { frozenCopy } from '../runtime/frozen-copy';
-import type { Report } from '../schema';
-import { optionMistakes, toolOptionMistakes } from './check-options';
-import type { OptionRules } from './check-options';
-import { checkInjection, resolverOf } from './container';
-import type { ServiceContainer } from './container';
+import { ownDeclarations } from '../../decorators/declarations';
+import type { MethodDeclaration } from '../../decorators/declarations';
+import type { ToolOptions } from '../../decorators/tool-options';
+import { toolkitOptions } from '../../decorators/toolkit';
+import type { Class } from '../../decorators/value-options';
+import { isPlainObject } from '../../json/plain-json';
+import { frozenCopy } from '../../json/frozen-copy';
+import type { Report } from '../../schema';
+import { optionMistakes } from '../../options/check-options';
+import { toolOptionMistakes } from './tool-rules';
+import type { OptionRules } from '../../options/check-options';
+import { checkInjection, resolverOf } from '../../container/container';
+import type { ServiceContainer } from '../../container/container';
 import { scanSignature } from './scan-signature';
 import type { ScannedTool } from './scanned-tool';
 
@@ -105,7 +106,7 @@ function* scanToolkit(
         ...signature,
         toolkit: className.replace(/^createTool\(.*/s, 'createTool'),
         definition,
-        options,
+        options: options.readOnly ? { ...options, idempotent: true } : options,
         method,
         instance,
       },

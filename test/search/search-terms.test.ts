@@ -1,5 +1,5 @@
-import { searchTerms } from '../../src/runtime/search-terms';
-import { cosineSimilarity } from '../../src/runtime/similarity';
+import { searchTerms } from '../../src/search/search-terms';
+import { cosineSimilarity } from '../../src/search/similarity';
 
 it.each([
   ['Booking COURSES', ['book', 'cours']],

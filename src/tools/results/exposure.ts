@@ -1,5 +1,5 @@
-import { transformerStorage } from '../decorators/field';
-import type { Class } from '../decorators/value-options';
+import { transformerStorage } from '../../decorators/field';
+import type { Class } from '../../decorators/value-options';
 
 type Fields = Record<string, unknown>;
 

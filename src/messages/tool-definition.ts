@@ -1,4 +1,5 @@
-import type { JsonSchema } from '../decorators/value-options';
+/** A JSON Schema, as an object. */
+export type JsonSchema = Record<string, unknown>;
 
 /** A tool as the model sees it. */
 export interface ToolDefinition {

@@ -1,4 +1,4 @@
-import { excerpt } from './content';
+import { excerpt } from './excerpt';
 
 const MAX_ARGUMENT_BYTES = 8 * 1024 * 1024;
 export const MAX_ARGUMENT_DEPTH = 64;

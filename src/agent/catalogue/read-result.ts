@@ -1,6 +1,7 @@
-import { Int } from '../decorators/value-options';
-import { ToolException } from '../errors';
-import { headOf, textOf } from '../messages/content';
+import { Int } from '../../decorators/value-options';
+import { ToolException } from '../../errors';
+import { headOf } from '../../json/excerpt';
+import { textOf } from '../../messages/content';
 import type { BuiltInSpec } from './built-in-tool';
 
 const MAX_PAGE = 20_000;

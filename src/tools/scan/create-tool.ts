@@ -1,9 +1,9 @@
-import { Args } from '../decorators/arguments';
-import { InjectRuntime } from '../decorators/injectors';
-import { Tool } from '../decorators/tool';
-import type { ToolOptions } from '../decorators/tool-options';
-import type { SchemaSource } from '../decorators/value-options';
-import type { ToolRuntime } from '../runtime/tool-runtime';
+import { Args } from '../../decorators/arguments';
+import { InjectRuntime } from '../../decorators/injectors';
+import { Tool } from '../../decorators/tool';
+import type { ToolOptions } from '../../decorators/tool-options';
+import type { SchemaSource } from '../../decorators/value-options';
+import type { ToolRuntime } from '../../runtime/tool-runtime';
 
 type Fields = Record<string, unknown>;
 

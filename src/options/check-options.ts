@@ -1,0 +1,45 @@
+import { LONGEST_TIMER_MS } from '../async/timer-limit';
+import { UsageError } from '../errors';
+
+/** A test of an option's value, and the words for what passes. */
+export type Rule = [isValid: (value: unknown) => boolean, expected: string];
+
+export type OptionRules<Options> = { [Name in keyof Required<Options>]: Rule };
+
+export const isFunction = (value: unknown): boolean => typeof value === 'function';
+export const isObject = (value: unknown): boolean =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+export const isText = (value: unknown): boolean => typeof value === 'string';
+export const isCount = (value: unknown): boolean =>
+  value === Infinity || (Number.isInteger(value) && Number(value) > 0);
+
+export const TEXT: Rule = [isText, 'a text'];
+export const FLAG: Rule = [(value) => typeof value === 'boolean', 'true or false'];
+export const LIST: Rule = [Array.isArray, 'a list'];
+export const OBJECT: Rule = [isObject, 'an object'];
+export const FUNCTION: Rule = [isFunction, 'a function'];
+export const COUNT: Rule = [isCount, 'a whole number above 0'];
+export const DURATION: Rule = [
+  (value) => typeof value === 'number' && value > 0 && value <= LONGEST_TIMER_MS,
+  'a number of milliseconds, above 0 and below 2^31',
+];
+
+/** A misspelt `approval` or `scope` would switch a guard off without a sound, so unknown options are mistakes too. */
+export function optionMistakes<Options extends object>(options: Options, rules: OptionRules<Options>): string[] {
+  return Object.entries(options).flatMap(([name, value]) => {
+    if (!Object.hasOwn(rules, name))
+      return `there is no option "${name}". Use one of ${Object.keys(rules).join(', ')}.`;
+    const [isValid, expected] = rules[name as keyof Options];
+    return value === undefined || isValid(value) ? [] : `${name} must be ${expected}.`;
+  });
+}
+
+/** Throws one `UsageError` with every mistake. `where` names what took the options. */
+export function checkOptions<Options extends object>(
+  where: string,
+  options: Options,
+  rules: OptionRules<Options>,
+): void {
+  const mistakes = isObject(options) ? optionMistakes(options, rules) : ['the options must be an object.'];
+  if (mistakes.length > 0) throw new UsageError(mistakes.map((mistake) => `${where}: ${mistake}`).join('\n'));
+}
