@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import { toStrictJsonSchema } from 'openai-7/lib/transform';
 import { DefinitionError, initChatModel } from 'toolwright';
 import { OPENAI_STRICT_LIMITS } from '../../src/models/presets';
-import { dropNulls } from '../../src/models/strict/drop-nulls';
-import { toStrictSchema } from '../../src/models/strict/strict-schema';
+import { dropNulls } from '../../src/models/openai/strict/drop-nulls';
+import { toStrictSchema } from '../../src/models/openai/strict/strict-schema';
 import { chatCall, chatReply, responsesReply } from '../support/provider-server';
 import { served, tool } from './fixtures';
 

@@ -1,6 +1,6 @@
 import { estimateTokens } from '../../messages/estimate-tokens';
 import type { ToolDefinition } from '../../index';
-import { strictMode } from '../../models/strict/strict-mode';
+import { strictMode } from '../../models/openai/strict/strict-mode';
 import { resolveTarget } from '../../models/target';
 import { initialState } from '../../runtime/state';
 import type { CommandLine, Flags } from '../command-line';

@@ -1,6 +1,6 @@
-import type { JsonSchema } from '../../messages/tool-definition';
-import { isPlainObject } from '../../json/plain-json';
-import type { StrictLimits } from '../presets';
+import type { JsonSchema } from '../../../messages/tool-definition';
+import { isPlainObject } from '../../../json/plain-json';
+import type { StrictLimits } from '../../presets';
 import {
   allowsNull,
   asSchema,

@@ -1,4 +1,4 @@
-import type { Target } from '../target';
+import type { Target } from '../../target';
 import type { WireFormat } from '../wire-format';
 import { responsesHistory } from './responses-history';
 import { ResponsesReader } from './responses-reader';

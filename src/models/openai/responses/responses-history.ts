@@ -1,7 +1,7 @@
-import { textOf } from '../../messages/content';
-import type { Content, Message, ToolMessage } from '../../messages/message';
-import { foreignId, keptIds } from '../call-identity';
-import type { Target } from '../target';
+import { textOf } from '../../../messages/content';
+import type { Content, Message, ToolMessage } from '../../../messages/message';
+import { foreignId, keptIds } from '../../call-identity';
+import type { Target } from '../../target';
 import { answerableApprovals, involvesApproval } from './hosted-approvals';
 import { replyItems } from './reply-items';
 

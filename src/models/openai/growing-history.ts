@@ -1,5 +1,5 @@
-import type { Message } from '../messages/message';
-import { isSettled } from './remember';
+import type { Message } from '../../messages/message';
+import { isSettled } from '../remember';
 import { involvesApproval } from './responses/hosted-approvals';
 import type { WireFormat } from './wire-format';
 

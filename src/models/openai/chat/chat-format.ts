@@ -1,4 +1,4 @@
-import type { Target } from '../target';
+import type { Target } from '../../target';
 import type { WireFormat } from '../wire-format';
 import { chatHistory } from './chat-history';
 import { ChatReader } from './chat-reader';

@@ -1,6 +1,6 @@
-import { ModelError } from '../../errors';
-import { excerpt } from '../../json/excerpt';
-import type { Target } from '../target';
+import { ModelError } from '../errors';
+import { excerpt } from '../json/excerpt';
+import type { Target } from './target';
 
 type FailureKind = 'refused' | 'unreachable' | 'stalled' | 'cut' | 'unreadable' | 'oversized';
 

@@ -1,6 +1,6 @@
-import type { OpenAIClient } from '../model-options';
-import type { Target } from '../target';
-import { causesOf, Failure, reportedFailure } from './failure';
+import type { OpenAIClient } from '../../model-options';
+import type { Target } from '../../target';
+import { causesOf, Failure, reportedFailure } from '../../failure';
 import { createClient } from './own-client';
 
 const DEFAULT_IDLE_TIMEOUT_MS = 300_000;

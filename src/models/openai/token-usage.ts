@@ -1,4 +1,4 @@
-import type { Usage } from '../messages/usage';
+import type { Usage } from '../../messages/usage';
 
 /** Token counts under the names of either API. */
 export interface WireUsage {

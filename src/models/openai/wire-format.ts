@@ -1,7 +1,7 @@
-import type { JsonSchema } from '../messages/tool-definition';
-import type { Message } from '../messages/message';
-import type { ToolDefinition } from '../messages/tool-definition';
-import type { ModelDelta, ModelReply, ModelRequest } from './chat-model';
+import type { JsonSchema } from '../../messages/tool-definition';
+import type { Message } from '../../messages/message';
+import type { ToolDefinition } from '../../messages/tool-definition';
+import type { ModelDelta, ModelReply, ModelRequest } from '../chat-model';
 
 /** What differs between Chat Completions and Responses. */
 export interface WireFormat {

@@ -1,6 +1,6 @@
-import { UsageError } from '../errors';
-import type { ServerTool } from './chat-model';
-import type { Target } from './target';
+import { UsageError } from '../../errors';
+import type { ServerTool } from '../chat-model';
+import type { Target } from '../target';
 
 /** Kinds of tool that the provider hands back for the client to run. Nothing here would answer their calls. */
 const CLIENT_SIDE = /^(function|custom|namespace|computer.*|local_shell|apply_patch)$/;

@@ -1,9 +1,9 @@
-import { textOf } from '../../messages/content';
-import type { AssistantMessage, Content, ContentPart, Message, ToolMessage } from '../../messages/message';
-import { foreignId, keptIds, ownData, wireCall } from '../call-identity';
-import type { Preset } from '../presets';
+import { textOf } from '../../../messages/content';
+import type { AssistantMessage, Content, ContentPart, Message, ToolMessage } from '../../../messages/message';
+import { foreignId, keptIds, ownData, wireCall } from '../../call-identity';
+import type { Preset } from '../../presets';
 import { withTexts } from '../reasoning-spans';
-import type { Target } from '../target';
+import type { Target } from '../../target';
 import type { ChatData } from './chat-reader';
 
 const BRIDGE = JSON.stringify({ role: 'assistant', content: 'I have the results.' });

@@ -1,4 +1,4 @@
-import type { Citation } from '../messages/message';
+import type { Citation } from '../../messages/message';
 
 export interface WireCitation {
   type: string;

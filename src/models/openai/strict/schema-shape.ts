@@ -1,5 +1,5 @@
-import type { JsonSchema } from '../../messages/tool-definition';
-import { isPlainObject } from '../../json/plain-json';
+import type { JsonSchema } from '../../../messages/tool-definition';
+import { isPlainObject } from '../../../json/plain-json';
 
 const DEFINITION = /^#\/(\$defs|definitions)\/([^/]+)$/;
 

@@ -1,4 +1,4 @@
-import { isJson } from '../is-json';
+import { isJson } from '../../../json/is-json';
 
 /** A call, or a piece of one, as providers write it. Any field may be absent, empty or null. */
 export interface WireCall {

@@ -1,6 +1,6 @@
-import type { ApprovalRequest, AssistantMessage, Message } from '../../messages/message';
-import { ownData } from '../call-identity';
-import type { Target } from '../target';
+import type { ApprovalRequest, AssistantMessage, Message } from '../../../messages/message';
+import { ownData } from '../../call-identity';
+import type { Target } from '../../target';
 
 export function involvesApproval({ approvalRequests, serverToolCalls }: AssistantMessage): boolean {
   return Boolean(approvalRequests?.length || serverToolCalls?.some((call) => call.details.approval_request_id));

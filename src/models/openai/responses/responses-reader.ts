@@ -1,7 +1,7 @@
-import type { FinishReason, ModelDelta, ModelReply } from '../chat-model';
+import type { FinishReason, ModelDelta, ModelReply } from '../../chat-model';
 import { readUsage } from '../token-usage';
 import type { WireUsage } from '../token-usage';
-import { Failure, reportedFailure } from '../transport/failure';
+import { Failure, reportedFailure } from '../../failure';
 import type { ReplyReader } from '../wire-format';
 import { isRefusal, readOutput, reasoningOf, textOfItem } from './output-items';
 import type { OutputItem } from './output-items';

@@ -1,7 +1,7 @@
-import type { AssistantMessage, ServerToolCall, ToolCall } from '../../messages/message';
-import { ownData, wireCall } from '../call-identity';
+import type { AssistantMessage, ServerToolCall, ToolCall } from '../../../messages/message';
+import { ownData, wireCall } from '../../call-identity';
 import { withTexts } from '../reasoning-spans';
-import type { Target } from '../target';
+import type { Target } from '../../target';
 import { decisionItem, requestItem } from './hosted-approvals';
 import type { Slot } from './output-items';
 

@@ -1,12 +1,12 @@
-import type { JsonSchema } from '../../messages/tool-definition';
-import { DefinitionError } from '../../errors';
-import type { AssistantMessage } from '../../messages/message';
-import { readJson } from '../../json/read-json';
-import type { ToolDefinition } from '../../messages/tool-definition';
-import type { ModelSetup } from '../chat-model';
-import { OPENAI_STRICT_LIMITS } from '../presets';
-import { rememberFrozen } from '../remember';
-import type { Target } from '../target';
+import type { JsonSchema } from '../../../messages/tool-definition';
+import { DefinitionError } from '../../../errors';
+import type { AssistantMessage } from '../../../messages/message';
+import { readJson } from '../../../json/read-json';
+import type { ToolDefinition } from '../../../messages/tool-definition';
+import type { ModelSetup } from '../../chat-model';
+import { OPENAI_STRICT_LIMITS } from '../../presets';
+import { rememberFrozen } from '../../remember';
+import type { Target } from '../../target';
 import { dropNulls } from './drop-nulls';
 import { toStrictSchema } from './strict-schema';
 

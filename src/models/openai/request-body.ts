@@ -1,12 +1,12 @@
-import type { JsonSchema } from '../messages/tool-definition';
-import type { Message, SystemMessage } from '../messages/message';
-import type { ToolDefinition } from '../messages/tool-definition';
-import type { ModelRequest } from './chat-model';
+import type { JsonSchema } from '../../messages/tool-definition';
+import type { Message, SystemMessage } from '../../messages/message';
+import type { ToolDefinition } from '../../messages/tool-definition';
+import type { ModelRequest } from '../chat-model';
 import { growingHistory } from './growing-history';
-import { rememberFrozen } from './remember';
+import { rememberFrozen } from '../remember';
 import { checkServerTools } from './server-tools';
 import type { StrictMode } from './strict/strict-mode';
-import type { Target } from './target';
+import type { Target } from '../target';
 import type { WireFormat } from './wire-format';
 
 /**

@@ -1,4 +1,4 @@
-import type { OpenAIClient } from '../model-options';
+import type { OpenAIClient } from '../../model-options';
 
 const LONGEST_RETRY_WAIT_SECONDS = 60;
 

@@ -1,5 +1,5 @@
-import type { AssistantMessage } from '../../messages/message';
-import { toToolCall } from '../../messages/tool-call';
+import type { AssistantMessage } from '../../../messages/message';
+import { toToolCall } from '../../../messages/tool-call';
 import { readCitation } from '../citations';
 import type { WireCitation } from '../citations';
 import { withSpans } from '../reasoning-spans';

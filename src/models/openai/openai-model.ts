@@ -1,0 +1,59 @@
+import { onAbort, untilAborted } from '../../async/abort';
+import type { ChatModel, ModelReply, ModelRequest } from '../chat-model';
+import { Failure, toModelError } from '../failure';
+import { settleReply } from '../settle-reply';
+import type { Target } from '../target';
+import { chatFormat } from './chat/chat-format';
+import { bodyWriter } from './request-body';
+import { startsHostedCall } from './responses/hosted-approvals';
+import { responsesFormat } from './responses/responses-format';
+import { checkServerTools } from './server-tools';
+import { strictMode } from './strict/strict-mode';
+import { connect } from './transport/connection';
+import { readReply } from './transport/read-reply';
+
+/** A model behind Chat Completions or the Responses API. */
+export function openAIModel(target: Target, apiKey: string | undefined): Required<ChatModel> {
+  // The key lives in closures only, so that logging the model or an agent cannot show it.
+  const connection = connect(target, apiKey);
+  const wire = target.api === 'chat' ? chatFormat(target) : responsesFormat(target);
+  const strict = target.options.strict ? strictMode(target) : undefined;
+  const writeBody = bodyWriter(target, wire, strict);
+
+  async function exchange(request: ModelRequest, signal?: AbortSignal): Promise<ModelReply> {
+    try {
+      const once = startsHostedCall(request.messages);
+      const response = await connection.post(wire.path, writeBody(request), { signal, once });
+      const { idleTimeoutMs } = connection;
+      const read = await readReply(response, wire.reader(request), { idleTimeoutMs, signal, onDelta: request.onDelta });
+      const reply = settleReply(read, request.messages, target);
+      strict?.restoreAbsence(reply.message, request);
+      return reply;
+    } catch (error) {
+      throw error instanceof Failure ? toModelError(error, target, connection.key()) : error;
+    }
+  }
+
+  return {
+    info: { provider: target.provider, model: target.model, maxTools: target.preset.maxTools },
+
+    check(setup) {
+      checkServerTools(setup.serverTools ?? [], target);
+      strict?.check(setup);
+    },
+
+    async generate(request) {
+      const { signal } = request;
+      if (!signal) return exchange(request);
+      signal.throwIfAborted();
+      // The client never removes its listener, so it must not be given a signal that outlives the request.
+      const controller = new AbortController();
+      const release = onAbort(signal, () => controller.abort());
+      try {
+        return await untilAborted(exchange(request, controller.signal), signal);
+      } finally {
+        release();
+      }
+    },
+  };
+}
