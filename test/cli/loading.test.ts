@@ -71,7 +71,7 @@ test('follows a tsconfig.json that only lists others, and subpath imports that n
   expect(names(await json('list', 'src/main.ts'))).toEqual(['quote']);
 });
 
-test('compiles with its own TypeScript when that of the project has no API', async () => {
+test('compiles with the TypeScript beside toolwright when that of the project has no API', async () => {
   const { json } = project({ ...SOURCES, 'node_modules/typescript/package.json': { version: '7.0.2' } });
   expect(names(await json('list', 'src/tools.ts'))).toEqual(['quote']);
 });

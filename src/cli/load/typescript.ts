@@ -9,19 +9,33 @@ export type Compiler = typeof TypeScript & {
   getUseDefineForClassFields(options: TypeScript.CompilerOptions): boolean;
 };
 
+/** Version 7 has no JavaScript API. Microsoft publishes version 6 under this name, to be installed beside it. */
+const BESIDE_SEVEN = '@typescript/typescript6';
+
 /**
  * The project's own TypeScript 5 or 6, since defaults that change reflected types, such as `strict`, differ between
- * them. Otherwise ours: version 7 has no JavaScript API, and has the defaults of 6.
+ * them. Otherwise one that is installed beside toolwright.
  */
 export function compilerFor(file: string): Compiler {
   // Not the file itself: what a TypeScript file requires is resolved by the compiler that is being looked for.
-  const projectRequire = createRequire(join(dirname(file), 'package.json'));
-  try {
-    if (/^[56]\./.test(projectRequire('typescript/package.json').version)) return projectRequire('typescript');
-  } catch {
-    // The project has none.
+  const loaders = [join(dirname(file), 'package.json'), __filename].map((start) => createRequire(start));
+  for (const load of loaders) {
+    const name = ['typescript', BESIDE_SEVEN].find((candidate) => /^[56]\./.test(versionOf(candidate, load)));
+    if (name) return load(name);
   }
-  return require('typescript');
+  const version = versionOf('typescript', loaders[0]);
+  throw new UsageError(
+    `The command needs TypeScript 5 or 6 to load ${relative('', file)}, and the project has ${version}. ` +
+      `Run: npm install --save-dev ${version === 'none' ? 'typescript@6' : BESIDE_SEVEN}`,
+  );
+}
+
+function versionOf(name: string, load: NodeJS.Require): string {
+  try {
+    return load(`${name}/package.json`).version;
+  } catch {
+    return 'none';
+  }
 }
 
 export function throwIfAny(ts: Compiler, diagnostics: readonly TypeScript.Diagnostic[]): void {

@@ -1,3 +1,4 @@
+import { requireOptional } from '../../../errors/require-optional';
 import type { OpenAIClient } from '../../model-options';
 
 const LONGEST_RETRY_WAIT_SECONDS = 60;
@@ -18,7 +19,11 @@ interface ClientInternals extends OpenAIClient {
 
 /** An `openai` client for one model, whose requests differ only in body and signal. The package is loaded here. */
 export function createClient(settings: object, { isOpenAI }: { isOpenAI: boolean }): OpenAIClient {
-  const { OpenAI: Base } = require('openai') as { OpenAI: new (options: object) => ClientInternals };
+  const { OpenAI: Base } = requireOptional<{ OpenAI: new (options: object) => ClientInternals }>(
+    () => require('openai'),
+    'This model',
+    'openai',
+  );
   let template: BuiltRequest | undefined;
 
   // The class's name goes into the User-Agent header.
