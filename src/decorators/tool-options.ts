@@ -27,6 +27,8 @@ export interface ToolOptions<Args = Fields, Context = Fields, State = Fields, Re
   description: string;
   /** Default: the method's name in snake_case. */
   name?: string;
+  /** A name for people, which MCP clients show. The model does not see it. */
+  title?: string;
   /** Ends the run with this tool's result as its output. Default: `false`. */
   returnDirect?: boolean | ((this: Self, result: Result) => Awaitable<boolean>);
   /** Hands a `ToolException`, or the error classes listed, to the model. Default: `false`, so the run rejects. */

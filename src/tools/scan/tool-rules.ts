@@ -17,6 +17,7 @@ export const ERROR_POLICY: Rule = [
 const TOOL_RULES: OptionRules<ToolOptions> = {
   description: TEXT,
   name: TEXT,
+  title: TEXT,
   returnDirect: [isSwitch, 'true, false or a function of the result'],
   handleToolError: ERROR_POLICY,
   handleValidationError: [(value) => isText(value) || isFunction(value), 'a text or a function'],
