@@ -19,7 +19,9 @@ describeWithPostgres('SqlToolkit on PostgreSQL', () => {
     const { name, url } = schema;
     await queryPostgres(
       url,
-      `${SHOP} CREATE SEQUENCE counter; CREATE TABLE "secret Notes" AS SELECT 1 AS id;
+      `${SHOP} CREATE SEQUENCE counter;
+       CREATE TABLE flags AS SELECT 1 AS set_config, 2 AS crosstab, 3 AS dblink_url, 4 AS pg_stats, 5 AS ts_stat;
+       CREATE TABLE "secret Notes" AS SELECT 1 AS id;
        ALTER TABLE "secret Notes" ENABLE ROW LEVEL SECURITY;
        CREATE FUNCTION run(query text) RETURNS text LANGUAGE plpgsql AS 'BEGIN EXECUTE query; RETURN 1; END';
        CREATE ROLE ${name} LOGIN PASSWORD 'secret'; GRANT ALL ON SCHEMA ${name} TO ${name};
@@ -79,10 +81,33 @@ describeWithPostgres('SqlToolkit on PostgreSQL', () => {
       ['SELECT rolname FROM U&"pg\\005fauthid"', /not available/],
       ['SELECT pg_terminate_backend(pg_backend_pid())', /not available/],
       ["SELECT query_to_xml('SELECT 1', true, true, '')", /not available/],
+      ["SELECT pg_catalog.\"set_config\" /* a */ -- b\n ('a.b', 'c', true)", /not available/],
+      ['SELECT (1::bigint).pg_advisory_lock', /not available/],
+      ['SELECT n./**/pg_try_advisory_lock FROM generate_series(1::bigint, 1) n', /not available/],
+      ['TABLE pg_catalog.pg_shadow', /not available/],
+      ['SELECT 1 FROM (SELECT 1 AS where) a JOIN flags ON a.where = 1, "pg_authid"', /not available/],
+      ['SELECT 1 FROM (pg_authid CROSS JOIN flags)', /not available/],
+      ['SELECT 1e1FROM pg_authid', /not available/],
+      ["SELECT E'\\'', rolname FROM pg_authid --'", /not available/],
+      ["SELECT $a$ ' $$ $a$, 1 AS b$$, rolname FROM pg_authid --'$$", /not available/],
+      ["SELECT /* /* */ ' */ rolname FROM pg_authid --'", /not available/],
+      ['SELECT rolname -- a\rFROM pg_authid', /not available/],
     ])('refuses %s', async (statement, message) => {
       const path = join(folder, 'written');
       expect(await sql().refusal(statement.replace('PATH', path))).toMatch(message);
       expect(existsSync(path)).toBe(false);
+    });
+
+    test.each([
+      ['SELECT set_config, crosstab, dblink_url, pg_stats, ts_stat FROM flags', [1, 2, 3, 4, 5]],
+      [
+        'SELECT f.set_config, f."crosstab", f.dblink_url, max(f.pg_stats) FROM flags f GROUP BY 1, 2, 3, pg_stats',
+        [1, 2, 3, 4],
+      ],
+      ['SELECT 1 AS pg_shadow FROM flags WHERE pg_stats = 4 ORDER BY set_config', [1]],
+      ["SELECT 'from pg_authid', $$set_config()$$ -- not dblink()", ['from pg_authid', 'set_config()']],
+    ])('takes a harmless use of a refused name: %s', async (statement, row) => {
+      expect((await sql().query(statement)).rows).toEqual([row]);
     });
 
     test.each(["repeat('x', 5e7::int)", "repeat('x', 5e7::int)::integer"])('does not take in %s', async (value) => {

@@ -1,20 +1,7 @@
 import type { Client, Connection, QueryArrayConfig } from 'pg';
-import { ToolException, UsageError } from '../../index';
+import { UsageError } from '../../index';
 import type { Cell, QueryLimits, Rows } from './database';
-
-/**
- * What a role's rights and a read-only transaction leave open: signals to the role's other sessions, effects that
- * outlive a rollback, catalogs with passwords and host paths, and the ways to hide those names (SQL in a string, U&"").
- */
-const REFUSED_NAME = new RegExp(
-  `\\b(?:${[
-    'pg_(?:terminate|cancel)_backend|pg_(?:try_)?advisory_\\w+|pg_logical_\\w+|pg_\\w+_replication_slot|pg_replication_slot_advance',
-    'set_config|pg_stat_(?:activity|statements)|pg_stat_get_(?:backend_)?activity',
-    'pg_authid|pg_shadow|pg_user_mappings?|_pg_user_mappings|user_mapping_options|pg_subscription|pg_statistic|pg_stats|pg_toast\\w*',
-    '(?:query|cursor|table|schema|database)_to_xml\\w*|ts_stat|ts_rewrite|dblink\\w*|crosstab\\d?|connectby|xpath_table',
-  ].join('|')})\\b|\\bU&"`,
-  'i',
-);
+import { checkNames } from './refused-names';
 
 const BOOLEAN_TYPE = 16;
 /** bigint, smallint, integer, real, double precision and numeric. */
@@ -24,8 +11,7 @@ type TextRow = (string | null)[];
 
 /** Reads through a cursor, which takes one query and nothing else, in a read-only transaction that is never committed. */
 export async function queryPostgres(client: Client, sql: string, limits: QueryLimits): Promise<Rows> {
-  const refused = REFUSED_NAME.exec(sql);
-  if (refused) throw new ToolException(`${refused[0]} is not available.`);
+  await checkNames(client, sql);
   const superuser = await client.query('SELECT 1 FROM pg_catalog.pg_roles WHERE rolname = session_user AND rolsuper');
   const { fields, rows } = await (superuser.rowCount ? fetchWithoutPowers : fetchRows)(client, sql, limits);
   return {

@@ -47,7 +47,7 @@ export class SqlToolkit {
   @Tool({
     description: "List the database's tables and views, and name its SQL dialect.",
     handleToolError: true,
-    idempotent: true,
+    readOnly: true,
   })
   async listTables(@InjectSignal() signal?: AbortSignal): Promise<QueryResult & { dialect: string }> {
     const tables = await this.readSchema(this.#database.tablesSql, signal);
@@ -57,7 +57,7 @@ export class SqlToolkit {
   @Tool({
     description: 'Give the columns of a table or view, with their types and keys.',
     handleToolError: true,
-    idempotent: true,
+    readOnly: true,
   })
   async describeTable(
     @Arg('table', { type: () => String, description: 'A name from list_tables.', maxLength: 500 }) table: string,
@@ -71,7 +71,7 @@ export class SqlToolkit {
   @Tool({
     description: 'Run one SELECT statement. The database is read-only. Few rows come back, so aggregate in SQL.',
     handleToolError: true,
-    idempotent: true,
+    readOnly: true,
   })
   async sqlQuery(
     @Arg('sql', { type: () => String, description: 'In the dialect that list_tables names.', maxLength: 100_000 })
