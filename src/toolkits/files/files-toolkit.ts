@@ -62,7 +62,7 @@ export class FilesToolkit {
     });
   }
 
-  @Tool({ description: 'List the files and folders in a folder.', handleToolError: true, idempotent: true })
+  @Tool({ description: 'List the files and folders in a folder.', handleToolError: true, readOnly: true })
   async listFiles(
     @Arg('path', { ...PATH, default: '.' }) path: string,
     @Arg('recursive', { type: () => Boolean, description: 'Include subfolders.', default: false }) recursive: boolean,
@@ -76,7 +76,7 @@ export class FilesToolkit {
     });
   }
 
-  @Tool({ description: 'Read a text file. A long one comes in parts.', handleToolError: true, idempotent: true })
+  @Tool({ description: 'Read a text file. A long one comes in parts.', handleToolError: true, readOnly: true })
   async readFile(
     @Arg('path', PATH) path: string,
     @Arg('line', { type: () => Int, description: 'The line to start at.', minimum: 1, default: 1 }) line = 1,
@@ -94,7 +94,7 @@ export class FilesToolkit {
   @Tool({
     description: 'Find text in file names and in the lines of text files, in any letter case. Gives path:line: text.',
     handleToolError: true,
-    idempotent: true,
+    readOnly: true,
   })
   async searchFiles(
     @Arg('query', { type: () => String, description: 'Plain text, not a pattern.', pattern: '\\S', maxLength: 200 })

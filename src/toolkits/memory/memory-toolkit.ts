@@ -64,7 +64,7 @@ export class MemoryToolkit<Context = Record<string, unknown>> {
     return { id };
   }
 
-  @Tool({ description: 'Look up saved facts about the user.', handleToolError: true, idempotent: true })
+  @Tool({ description: 'Look up saved facts about the user.', handleToolError: true, readOnly: true })
   async recall(
     @Arg('query', {
       type: () => String,

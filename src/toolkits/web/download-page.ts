@@ -13,7 +13,6 @@ export interface Page {
 const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml|javascript|x-ndjson)$/;
-const HEADERS = { accept: 'text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.1' };
 
 /** Gets a page of text. Each redirect is checked as the first address was. */
 export async function downloadPage(
@@ -23,7 +22,7 @@ export async function downloadPage(
   const hasScheme = /^[a-z][a-z\d+.-]*:(?!\d+(\/|$))/i.test(address);
   let url = webUrl(hasScheme ? address : `https://${address}`);
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await send({ url, headers: HEADERS }, isAllowed, signal);
+    const response = await send(url, isAllowed, signal);
     const { statusCode = 0, headers } = response;
     if (REDIRECTS.includes(statusCode) && headers.location) {
       response.destroy();

@@ -5,17 +5,16 @@ import https from 'node:https';
 import { isIP } from 'node:net';
 import type { LookupFunction } from 'node:net';
 import { pipeline } from 'node:stream';
-import type { Readable, Transform } from 'node:stream';
+import type { Transform } from 'node:stream';
 import zlib from 'node:zlib';
 import { ToolException } from '../../index';
 import type { AddressRule } from './address-rule';
 
-export interface HttpRequest {
-  url: URL;
-  headers: Record<string, string>;
-  /** Makes it a POST. */
-  body?: string;
-}
+const HEADERS = {
+  'user-agent': 'toolwright',
+  accept: 'text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.1',
+  'accept-encoding': 'gzip, br',
+};
 
 const DECOMPRESSORS = new Map<string, () => Transform>([
   ['gzip', zlib.createGunzip],
@@ -25,18 +24,16 @@ const DECOMPRESSORS = new Map<string, () => Transform>([
 ]);
 
 /** Makes one request on a connection of its own, to an address that the rule has passed. It follows no redirect. */
-export function send(request: HttpRequest, isAllowed: AddressRule, signal: AbortSignal): Promise<IncomingMessage> {
-  const { url, body } = request;
+export function send(url: URL, isAllowed: AddressRule, signal: AbortSignal): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     // Node does not call `lookup` for a host that is already an address.
     const host = url.hostname.replace(/^\[|\]$/g, '');
     if (isIP(host) && !isAllowed(host)) throw refused();
-    const headers = { 'user-agent': 'toolwright', 'accept-encoding': 'gzip, br', ...request.headers };
-    const options = { method: body ? 'POST' : 'GET', headers, agent: false, lookup: checkedLookup(isAllowed), signal };
+    const options = { headers: HEADERS, agent: false, lookup: checkedLookup(isAllowed), signal };
     const outgoing = (url.protocol === 'https:' ? https : http).request(url, options, resolve);
     // After a 101 status there is neither a response nor an error.
     outgoing.on('close', () => reject(new ToolException('The connection closed without an answer.')));
-    outgoing.on('error', reject).end(body);
+    outgoing.on('error', reject).end();
   });
 }
 
@@ -45,9 +42,12 @@ export async function readBody(response: IncomingMessage, maxBytes: number): Pro
   const encoding = response.headers['content-encoding']?.trim().toLowerCase() || 'identity';
   const decompress = DECOMPRESSORS.get(encoding);
   if (!decompress && encoding !== 'identity') throw new ToolException('The answer is compressed in an unknown way.');
-  // A failure also ends the last stream, and so reaches the loop below.
-  const body: Readable = decompress ? pipeline(response, decompress(), () => {}) : response;
-  const chunks: Buffer[] = [];
+  // A failure also ends the last stream, and so reaches its reader.
+  return readUpTo(decompress ? pipeline(response, decompress(), () => {}) : response, maxBytes);
+}
+
+export async function readUpTo(body: AsyncIterable<Uint8Array> | Uint8Array[], maxBytes: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body) {
     size += chunk.length;
@@ -79,7 +79,8 @@ export async function withinLimit<Value>(
     signal?.throwIfAborted();
     if (controller.signal.aborted)
       throw new ToolException(`The request was stopped at its time limit of ${timeoutMs} ms.`);
-    const { code } = cause as NodeJS.ErrnoException;
+    // `fetch` wraps the network's error in one of its own.
+    const { code = Object((cause as Error).cause).code } = cause as NodeJS.ErrnoException;
     throw code ? new ToolException(`The request failed (${code}).`, { cause }) : cause;
   } finally {
     clearTimeout(timer);

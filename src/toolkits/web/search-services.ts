@@ -1,12 +1,17 @@
+import { urlToHttpOptions } from 'node:url';
 import { ToolException, UsageError } from '../../index';
 import { excerpt } from '../../json/excerpt';
-import { readBody, send } from './http-request';
-import type { HttpRequest } from './http-request';
+import { checkOptions, FUNCTION, TEXT } from '../../options/check-options';
+import { readUpTo } from './http-request';
 
 /** Your own SearXNG instance, with `json` among its formats, or Brave's or Tavily's API. */
-export type SearchService =
+export type SearchService = (
   | { provider: 'searxng'; baseURL: string }
-  | { provider: 'brave' | 'tavily'; apiKey: string | undefined; baseURL?: string };
+  | { provider: 'brave' | 'tavily'; apiKey: string | undefined; baseURL?: string }
+) & {
+  /** Makes the requests, through a proxy for example. Default: the global `fetch`. */
+  fetch?(url: string, init: RequestInit): Promise<Response>;
+};
 
 export interface SearchResult {
   title: string;
@@ -20,24 +25,44 @@ interface Answer {
   type?: string;
   results?: unknown;
   web?: { results?: unknown };
+  /** From SearXNG: pairs of an engine and what went wrong with it. */
+  unresponsive_engines?: unknown;
 }
+
+type Texts = Record<string, string>;
 
 interface Provider {
   baseURL?: string;
   path: string;
-  request(query: string, count: number, apiKey: string): Omit<HttpRequest, 'url'> & { params?: Record<string, string> };
+  maxWords?: number;
+  /** What a status most likely means. */
+  hints?: Record<number, string>;
+  /** A body makes it a POST. */
+  request(query: string, count: number, apiKey: string): { params?: Texts; headers: Texts; body?: string };
   results(answer: Answer): unknown;
 }
 
 const PROVIDERS: Record<SearchService['provider'], Provider> = {
   searxng: {
     path: '/search',
-    request: (q) => ({ params: { q, format: 'json' }, headers: {} }),
-    results: (answer) => answer.results,
+    hints: {
+      403: ' Its settings may not have json among the formats.',
+      429: " Its limiter may not have this application's address in pass_ip.",
+    },
+    // Its limiter refuses a request that does not accept HTML, whatever the format.
+    request: (q) => ({ params: { q, format: 'json' }, headers: { accept: 'application/json, text/html;q=0.1' } }),
+    results({ results, unresponsive_engines: failed }) {
+      if (Object(results).length > 0 || !Array.isArray(failed) || failed.length === 0) return results;
+      const engines = excerpt(failed.map((pair) => [pair].flat().join(': ')).join('; '), 500);
+      throw new ToolException(
+        `The search failed, so there may well be results. These engines gave no answer: ${engines}`,
+      );
+    },
   },
   brave: {
     baseURL: 'https://api.search.brave.com',
     path: '/res/v1/web/search',
+    maxWords: 50,
     request: (q, count, apiKey) => ({
       params: { q, count: String(count), text_decorations: 'false' },
       headers: { 'x-subscription-token': apiKey },
@@ -63,6 +88,7 @@ export function searchOf(service: SearchService): Search {
   if (!Object.hasOwn(PROVIDERS, service.provider)) {
     throw new UsageError("WebToolkit: search.provider must be 'searxng', 'brave' or 'tavily'.");
   }
+  checkOptions<object>('WebToolkit, search', service, { provider: TEXT, baseURL: TEXT, apiKey: TEXT, fetch: FUNCTION });
   const provider = PROVIDERS[service.provider];
   const baseURL = service.baseURL ?? provider.baseURL ?? '';
   if (!/^https?:\/\//i.test(baseURL) || !URL.canParse(baseURL)) {
@@ -78,17 +104,31 @@ export function searchOf(service: SearchService): Search {
   };
 
   return async (query, count, signal) => {
+    const { maxWords = Infinity } = provider;
+    if (query.trim().split(/\s+/).length > maxWords) {
+      throw new ToolException(`A query may have at most ${maxWords} words. Shorten it.`);
+    }
     const { params = {}, headers, body } = provider.request(query, count, apiKey);
     const url = new URL(baseURL);
+    const login = takeLogin(url);
     const basePath = url.pathname.replace(/\/+$/, '');
     url.pathname = basePath.endsWith(provider.path) ? basePath : basePath + provider.path;
     for (const [name, value] of Object.entries(params)) url.searchParams.set(name, value);
 
-    const response = await send({ url, headers: { accept: 'application/json', ...headers }, body }, () => true, signal);
+    const { status, body: answer } = await (service.fetch ?? fetch)(url.href, {
+      method: body ? 'POST' : 'GET',
+      headers: { 'user-agent': 'toolwright', accept: 'application/json', ...login, ...headers },
+      body,
+      redirect: 'manual',
+      signal,
+    }).catch((cause) => {
+      throw new ToolException('The search service cannot be reached.', { cause });
+    });
     // The body of a refusal may quote the key.
-    if (response.statusCode !== 200)
-      throw new ToolException(`The search service answered with status ${response.statusCode}.`);
-    const results = provider.results(parse(await readBody(response, MAX_ANSWER_BYTES)));
+    if (status !== 200) {
+      throw new ToolException(`The search service answered with status ${status}.${provider.hints?.[status] ?? ''}`);
+    }
+    const results = provider.results(parse(await readUpTo(answer ?? [], MAX_ANSWER_BYTES)));
     if (!Array.isArray(results)) throw new ToolException('The search service gave an answer with no list of results.');
     return results
       .filter((result) => typeof result?.url === 'string')
@@ -99,6 +139,13 @@ export function searchOf(service: SearchService): Search {
         snippet: shown(content ?? description, 1000),
       }));
   };
+}
+
+/** `fetch` refuses an address with a user name, so that moves to a header. */
+function takeLogin(url: URL): Texts {
+  const { auth } = urlToHttpOptions(url);
+  url.username = url.password = '';
+  return auth ? { authorization: `Basic ${Buffer.from(auth).toString('base64')}` } : {};
 }
 
 function parse(body: Buffer): Answer {
