@@ -1,24 +1,26 @@
-import { StorageError, UsageError } from '../errors';
+import { StorageError } from '../errors';
 import { jsonProblem } from '../json/plain-json';
+import { checkOptions } from '../options/check-options';
+import type { Rule } from '../options/check-options';
 import type { PageOptions } from '../runtime/store';
-import { LONGEST_TIMER_MS } from '../async/timer-limit';
 
 export type Page = Required<PageOptions>;
 
-export function pageOf({ limit = 100, offset = 0 }: PageOptions): Page {
-  for (const [name, value] of Object.entries({ limit, offset })) {
-    if (!Number.isSafeInteger(value) || value < 0) throw new UsageError(`${name} must be a whole number, 0 or more.`);
-  }
-  return { limit, offset };
+const WHOLE_NUMBER: Rule = [(value) => Number.isSafeInteger(value) && Number(value) >= 0, 'a whole number, 0 or more'];
+
+/** @param where The method that was given the options. */
+export function pageOf(where: string, { limit = 100, offset = 0 }: PageOptions): Page {
+  const page = { limit, offset };
+  checkOptions(where, page, { limit: WHOLE_NUMBER, offset: WHOLE_NUMBER });
+  return page;
 }
 
 export function slicePage<Entry>(entries: Entry[], { limit, offset }: Page): Entry[] {
   return entries.slice(offset, offset + limit);
 }
 
-export function checkDuration(value: number, name: string, most = LONGEST_TIMER_MS): number {
-  if (typeof value === 'number' && value > 0 && value <= most) return value;
-  throw new UsageError(`${name} must be a number of milliseconds, above 0 and at most ${most}.`);
+export function storageClosed(): StorageError {
+  return new StorageError('The storage is closed.');
 }
 
 /** The JSON of a value that will come back from it unchanged. */

@@ -75,16 +75,18 @@ export class HeldRun {
     return {
       token: lease.token,
       lost: lease.lost,
+      cancelled: lease.cancelled,
+      isClosing: false,
       confirm: () => lease.confirm(),
       release: () => lease.release(),
       leave: () => lease.leave(),
-      append: async (records, status) => {
+      append: async (records, status, title) => {
         const only = records.length === 1 ? (records[0] as unknown as Entry).type : undefined;
         // Clients must find text and progress before the record that follows them.
         await this.live.flush();
         if (only === 'start' && (await table.open(this.open.id))?.cancelled !== false) throw new RunStopped();
         try {
-          return await lease.append(records, status);
+          return await lease.append(records, status, title);
         } catch (error) {
           // A result cannot be made again, so the journal's next try waits until the database is back.
           if (only === 'result') await table.untilReachable(shutdown);

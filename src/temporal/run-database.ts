@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { AgentSettings } from '../agent/settings';
 import { StorageError, UsageError } from '../errors';
-import { requireOptional } from '../errors/require-optional';
 import type { PostgresPool } from '../storage/postgres/pool';
 import { PostgresDatabase } from '../storage/postgres/postgres-database';
-import { timeoutOf } from '../storage/sql/calls';
 import type { Database } from '../storage/sql/database';
 
 const FORMAT_VERSION = 1;
@@ -53,7 +51,7 @@ CREATE TABLE toolwright_run_events (
 
 /** Connects to the database of the agent's threads, and creates the tables for runs if they are missing. */
 export async function openRunDatabase(agent: AgentSettings, postgres: string | PostgresPool): Promise<Database> {
-  const database = typeof postgres === 'string' ? connectTo(postgres) : new PostgresDatabase(postgres, {});
+  const database = await PostgresDatabase.connect(postgres, {});
   try {
     if (!(await holdsThreads(database, agent))) {
       throw new UsageError(
@@ -69,18 +67,12 @@ export async function openRunDatabase(agent: AgentSettings, postgres: string | P
   }
 }
 
-function connectTo(url: string): Database {
-  const { Pool } = requireOptional<typeof import('pg')>(() => require('pg'), 'toolwright/temporal', 'pg');
-  const pool = new Pool({ connectionString: url.trim(), connectionTimeoutMillis: timeoutOf({}), keepAlive: true });
-  return new PostgresDatabase(pool, {}, () => pool.end());
-}
-
 /** Takes a lease through the agent, and looks for it here. */
 async function holdsThreads(database: Database, { threads }: AgentSettings): Promise<boolean> {
   if (!threads || !(await hasTable(database, 'toolwright_threads'))) return false;
   const lease = await threads.acquire({ scope: HIDDEN_SCOPE, id: randomUUID() });
   try {
-    const sql = "SELECT 1 FROM toolwright_threads WHERE status = 'running' AND token = $token";
+    const sql = "SELECT 1 FROM toolwright_threads WHERE status = 'running' AND lease_token = $token";
     return (await database.query(sql, { token: lease.token })).length > 0;
   } finally {
     await lease.release();

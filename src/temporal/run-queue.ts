@@ -1,8 +1,8 @@
 import type { Client } from '@temporalio/client';
+import { KeyedSemaphore } from '../async/keyed-semaphore';
 import type { ThreadRef } from '../runtime/threads';
 import { digest } from '../storage/paths';
 import type { Database } from '../storage/sql/database';
-import { WaitingLines } from '../storage/threads/waiting-lines';
 import type { TemporalSettings } from './options';
 import { refOf } from './run-request';
 import type { NewRun, RunAddress } from './run-request';
@@ -20,7 +20,7 @@ const BATCH = 200;
  * by the client, or by a worker if the client could not. Telling it twice does no harm.
  */
 export class RunQueue {
-  private readonly lines = new WaitingLines();
+  private readonly lines = new KeyedSemaphore();
 
   constructor(
     private readonly database: Database,
@@ -31,9 +31,7 @@ export class RunQueue {
   /** Gives the id of the run, which is that of an earlier one if that has the same message under way. */
   async add(run: NewRun): Promise<string> {
     const workflow = this.workflowOf(refOf(run));
-    const place = this.lines.enter(workflow);
-    await place.turn;
-    const id = await this.insert(run, workflow).finally(place.exit);
+    const id = await this.lines.run(() => this.insert(run, workflow), workflow);
     await this.deliver(workflow).catch(warnOfDelay);
     return id;
   }

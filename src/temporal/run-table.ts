@@ -37,7 +37,7 @@ export interface RunStatus {
 }
 
 /** Deleting the thread then deletes the run. One without a record is about to vanish, and would take the run with it. */
-const LINK_THREAD = 'thread = (SELECT number FROM toolwright_threads WHERE path = $path AND length > 0)';
+const LINK_THREAD = 'thread = (SELECT number FROM toolwright_threads WHERE path = $path AND record_count > 0)';
 
 /** The progress of runs, which steps write and clients read. Only `addEvents` is not safe to send twice. */
 export class RunTable {
@@ -128,7 +128,7 @@ export class RunTable {
   statuses(ids: string[]): Promise<RunStatus[]> {
     return this.database.query(
       `SELECT run.id, cancelled, ended_at IS NOT NULL AS "hasEnded", turn, first_record AS "firstRecord", batches,
-         coalesce(run.length, thread.length, 0) AS length, CASE WHEN ended_at IS NOT NULL THEN failure END AS failure
+         coalesce(run.length, thread.record_count, 0) AS length, CASE WHEN ended_at IS NOT NULL THEN failure END AS failure
        FROM toolwright_runs AS run LEFT JOIN toolwright_threads AS thread ON thread.number = run.thread
        WHERE run.id = ANY($ids::text[])`,
       { ids },

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentExecutor } from '../agent/agent-executor';
 import { requireOptional } from '../errors/require-optional';
 import { SqlThreads } from '../storage/sql/sql-threads';
+import { Leases } from '../storage/threads/leases';
 import { TableThreads } from '../storage/threads/table-threads';
 import { createActivities } from './activities';
 import { temporalSettingsOf } from './options';
@@ -40,9 +41,11 @@ export async function createWorker<Context extends object, State extends object,
     await database.close();
     throw error;
   });
-  const stepLeases = new TableThreads(new SqlThreads(database), { leaseMs: settings.takeoverMs });
+  const threadTable = new SqlThreads(database);
+  const leases = new Leases(threadTable, { leaseMs: settings.takeoverMs });
+  const stepLeases = new TableThreads(threadTable, leases);
   const close = async (): Promise<void> => {
-    await TableThreads.close(stepLeases);
+    await leases.close(0);
     await database.close();
     await connection.close();
   };

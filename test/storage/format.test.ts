@@ -8,16 +8,16 @@ onEachDatabase('The tables', (create) => {
   it('are created once when many connections open at the same time', async () => {
     const database = await create();
     await Promise.all(Array.from({ length: 8 }, () => database.open()));
-    expect(await database.sql('SELECT version FROM toolwright_format')).toEqual([{ version: 1 }]);
+    expect(await database.sql('SELECT version FROM toolwright_format')).toEqual([{ version: 2 }]);
   });
 
   it('are refused when their format is newer', async () => {
     const database = await create();
     await (await database.open()).close();
-    await database.sql('UPDATE toolwright_format SET version = 2');
+    await database.sql('UPDATE toolwright_format SET version = 3');
     await expect(database.open()).rejects.toMatchObject({
       name: 'StorageError',
-      message: 'The database has format 2, and this version of toolwright reads format 1. Upgrade toolwright.',
+      message: 'The database has format 3, and this version of toolwright reads format 2. Upgrade toolwright.',
     });
   });
 

@@ -28,8 +28,10 @@ describeWithPostgres('PostgreSQL', () => {
     const { threads, close } = await openPostgres(pool);
     const leases = await Promise.all([...'abc'].map((id) => threads.acquire({ scope: [], id })));
     await Promise.all(leases.map((lease) => lease.append([{ key: 'a' }], 'running')));
-    await close();
-    expect((await pool.query('SELECT token FROM toolwright_threads')).rows).toEqual(Array(3).fill({ token: null }));
+    await close({ timeoutMs: 0 });
+    expect((await pool.query('SELECT lease_token AS token FROM toolwright_threads')).rows).toEqual(
+      Array(3).fill({ token: null }),
+    );
     expect(pool.listenerCount('error')).toBe(0);
   });
 

@@ -70,6 +70,31 @@ onEachBackEnd('Threads', (open) => {
     expect(earlier.createdAt).toEqual(earlier.updatedAt);
   });
 
+  it('keep their first default title, and the labels that they are given', async () => {
+    const { threads } = await open();
+    const lease = await threads.acquire(thread);
+    expect([await threads.describe(thread), await threads.update(thread, { title: 'Early' })]).toEqual([null, false]);
+    await lease.append(records('a'), 'running', 'First\0');
+    await lease.append(records('b'), 'external', 'Second');
+    const before = await threads.describe(thread);
+    expect(before).toMatchObject({ ...thread, status: 'external', title: 'First\0', isHeld: true });
+    await lease.release();
+    expect(await threads.update(thread, { metadata: { pinned: true, by: '\ud800' } })).toBe(true);
+    await threads.update(thread, { title: '' });
+    const { isHeld, ...summary } = (await threads.describe(thread))!;
+    expect({ ...summary, isHeld }).toEqual({
+      ...before,
+      isHeld: false,
+      title: '',
+      metadata: { pinned: true, by: '\ud800' },
+    });
+    expect(await threads.list({ status: 'external' })).toEqual([summary]);
+    await expect(threads.update(thread, { titel: 'x' } as any)).rejects.toThrow('there is no option "titel"');
+    await expect(threads.update(thread, { title: 'x'.repeat(1001) })).rejects.toThrow('at most 1,000');
+    await expect(threads.update(thread, { metadata: { at: new Date() } })).rejects.toThrow('Only JSON');
+    await expect(threads.update(thread, { metadata: { a: 'x'.repeat(70_000) } })).rejects.toThrow('64 KiB');
+  });
+
   it('take the lease from the holder of a deleted thread, and start afresh', async () => {
     const { threads } = await open();
     await write(threads, { scope: ['other'], id: thread.id }, 'kept');
@@ -222,7 +247,12 @@ onEachDatabase('Threads that several connections share', (create) => {
     const { store, threads, close } = await database.open({ leaseMs: 600_000 });
     const lease = await threads.acquire(thread);
     const waiting = expect(threads.acquire(thread)).rejects.toThrow('The storage is closed.');
-    await Promise.all([store.put([], 'under way', 1), lease.append(records('a'), 'running'), close(), close()]);
+    await Promise.all([
+      store.put([], 'under way', 1),
+      lease.append(records('a'), 'running'),
+      close(),
+      close({ timeoutMs: 0 }),
+    ]);
     await waiting;
     await expect(lease.confirm()).rejects.toThrow(LeaseLostError);
     await expect(store.get([], 'key')).rejects.toThrow('The storage is closed.');

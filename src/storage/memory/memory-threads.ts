@@ -1,10 +1,21 @@
-import type { ListThreadsOptions, ThreadStatus } from '../../runtime/threads';
+import type { ListThreadsOptions } from '../../runtime/threads';
 import { slicePage } from '../input';
 import type { Page } from '../input';
-import type { Appended, Claim, RecordRow, Tenure, ThreadRow, ThreadTable } from '../threads/thread-table';
+import type {
+  Appended,
+  Batch,
+  Claim,
+  Holder,
+  Labels,
+  LeaseRow,
+  LeaseStatus,
+  ThreadRow,
+  ThreadTable,
+} from '../threads/thread-table';
 import { now } from '../time';
 
 interface Entry extends ThreadRow {
+  cancelledToken: string | null;
   keys: Set<string>;
   bodies: string[];
   lease?: { token: string; owner: string | null; until: number };
@@ -21,40 +32,51 @@ export class MemoryThreads implements ThreadTable {
     return true;
   }
 
-  async join(claim: Claim): Promise<string | undefined> {
+  async join(claim: Claim): Promise<LeaseRow | undefined> {
     const lease = this.entries.get(claim.path)?.lease;
-    if (lease?.owner !== claim.owner) return undefined;
-    this.renewed({ ...claim, token: lease.token });
-    return lease.token;
+    return lease?.owner === claim.owner ? this.renew({ ...claim, token: lease.token }) : undefined;
   }
 
   /** There is no other process to get ahead of. */
   async reserve(): Promise<void> {}
 
-  async renew(tenure: Tenure): Promise<boolean> {
-    return this.renewed(tenure) !== undefined;
+  async renew(holder: Holder): Promise<LeaseRow | undefined> {
+    const entry = this.renewed(holder);
+    return entry && { token: holder.token, cancelledToken: entry.cancelledToken };
   }
 
-  async release({ path, token }: Tenure): Promise<void> {
+  async cancel(path: string): Promise<LeaseStatus | undefined> {
+    const entry = this.entries.get(path);
+    if (entry?.lease) entry.cancelledToken = entry.lease.token;
+    return this.lease(path);
+  }
+
+  async lease(path: string): Promise<LeaseStatus | undefined> {
+    const lease = this.entries.get(path)?.lease;
+    return lease && { token: lease.token, remainingMs: lease.until - now() };
+  }
+
+  async release({ path, token }: Holder): Promise<void> {
     const entry = this.entries.get(path);
     if (entry?.lease?.token !== token) return;
     entry.lease = undefined;
     if (entry.bodies.length === 0) this.entries.delete(path);
   }
 
-  async append(tenure: Tenure, records: RecordRow[], status: ThreadStatus): Promise<Appended> {
-    const entry = this.renewed(tenure);
+  async append(holder: Holder, { records, status, title }: Batch): Promise<Appended> {
+    const entry = this.renewed(holder);
     if (!entry) return 'lease lost';
     const freeKeys = new Set(records.map(({ key }) => key).filter((key) => !entry.keys.has(key)));
     if (freeKeys.size < records.length) return 'key taken';
     entry.status = status;
+    entry.title ??= title;
     entry.updatedAt = now();
     if (entry.bodies.length === 0) entry.createdAt = entry.updatedAt;
     for (const { key, body } of records) {
       entry.keys.add(key);
       entry.bodies.push(body);
     }
-    return entry.bodies.length;
+    return { length: entry.bodies.length, token: holder.token, cancelledToken: entry.cancelledToken };
   }
 
   async read(path: string, skip: number): Promise<string[]> {
@@ -71,13 +93,26 @@ export class MemoryThreads implements ThreadTable {
     return slicePage(rows, page);
   }
 
+  async describe(path: string): Promise<(ThreadRow & { remainingMs: number }) | undefined> {
+    const entry = this.entries.get(path);
+    return entry?.bodies.length ? { ...entry, remainingMs: (entry.lease?.until ?? 0) - now() } : undefined;
+  }
+
+  async update(path: string, { title, metadata }: Labels): Promise<boolean> {
+    const entry = this.entries.get(path);
+    if (!entry?.bodies.length) return false;
+    entry.title = title ?? entry.title;
+    entry.metadata = metadata ?? entry.metadata;
+    return true;
+  }
+
   async delete(path: string): Promise<boolean> {
     const length = this.entries.get(path)?.bodies.length ?? 0;
     this.entries.delete(path);
     return length > 0;
   }
 
-  private renewed({ path, token, leaseMs }: Tenure): Entry | undefined {
+  private renewed({ path, token, leaseMs }: Holder): Entry | undefined {
     const entry = this.entries.get(path);
     if (entry?.lease?.token !== token) return undefined;
     entry.lease.until = now() + leaseMs;
@@ -86,5 +121,16 @@ export class MemoryThreads implements ThreadTable {
 }
 
 function emptyThread(scope: string, id: string): Entry {
-  return { scope, id, status: 'running', createdAt: 0, updatedAt: 0, keys: new Set(), bodies: [] };
+  return {
+    scope,
+    id,
+    status: 'running',
+    title: null,
+    metadata: null,
+    cancelledToken: null,
+    createdAt: 0,
+    updatedAt: 0,
+    keys: new Set(),
+    bodies: [],
+  };
 }

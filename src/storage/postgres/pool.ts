@@ -1,3 +1,5 @@
+import type { Rule } from '../../options/check-options';
+
 type ErrorListener = (error: Error) => void;
 
 interface ErrorSource {
@@ -15,3 +17,11 @@ export interface PostgresPool extends ErrorSource {
   readonly totalCount: number;
   connect(): Promise<PostgresClient>;
 }
+
+export const POOL_OR_URL: Rule = [
+  (value) =>
+    typeof value === 'string'
+      ? /^\s*postgres(ql)?:\/\//i.test(value)
+      : typeof (value as Partial<PostgresPool> | null)?.totalCount === 'number',
+  'a URL that starts with postgres://, or a Pool from the package pg',
+];

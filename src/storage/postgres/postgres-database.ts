@@ -1,18 +1,21 @@
 import { StorageError } from '../../errors';
 import { untilAborted } from '../../async/abort';
-import type { ThreadStatus } from '../../runtime/threads';
+import { requireOptional } from '../../errors/require-optional';
+import { DEFAULT_TIMEOUT_MS } from '../options';
 import type { DatabaseOptions } from '../options';
 import { Calls } from '../sql/calls';
 import { codeOfError, databaseFailure, numberParameters } from '../sql/database';
-import type { Database, Parameters } from '../sql/database';
+import type { Database, Parameters, Transaction } from '../sql/database';
 import { EXTEND_THREAD } from '../sql/sql-threads';
-import type { Appended, RecordRow, Tenure } from '../threads/thread-table';
+import type { Appended, Batch, Holder } from '../threads/thread-table';
 import { pause } from '../time';
-import { POSTGRES_TABLES, postgresDialect } from './dialect';
-import type { PostgresPool } from './pool';
+import { postgresDialect } from './dialect';
+import type { PostgresClient, PostgresPool } from './pool';
+import { chooseSchema, inSchema, mayNotMigrate, quoted } from './schema';
 
 const NOW = '(extract(epoch FROM statement_timestamp()) * 1000)::float8';
 const UNIQUE_VIOLATION = '23505';
+const NOT_PERMITTED = '42501';
 /** A lost or refused connection, or a server that is stopping or starting. */
 const DISCONNECTED = /^(08...|57P0[123]|ECONNREFUSED|ECONNRESET|EPIPE|ENOENT)$/;
 /** A statement that was rolled back for the sake of another, as happens when the default isolation is serializable. */
@@ -26,40 +29,76 @@ const APPEND = `
     SELECT number, length - $count + place - 1, key, body
     FROM thread, unnest($keys::text[], $bodies::text[]) WITH ORDINALITY AS record (key, body, place)
   )
-  SELECT length FROM thread`;
+  SELECT * FROM thread`;
 
-/** Every call is one message that the server completes alone, so a process that freezes holds no lock. */
+/** A migration waits its turn for as long as it takes. It ends if its process freezes, or the tables stay in use. */
+const beginMigration = (timeoutMs: number): string => `
+  BEGIN ISOLATION LEVEL READ COMMITTED;
+  SET LOCAL statement_timeout = 0;
+  SET LOCAL idle_in_transaction_session_timeout = ${Math.ceil(timeoutMs)};
+  SELECT pg_advisory_xact_lock(hashtext('toolwright'));
+  SET LOCAL lock_timeout = ${Math.ceil(timeoutMs)}`;
+
+export interface PostgresOptions extends DatabaseOptions {
+  /** Where the tables are. It is created if it is missing. Default: the first schema of the search path. */
+  schema?: string;
+}
+
+/** Every call but a migration is one message that the server completes alone, so a process that freezes holds no lock. */
 export class PostgresDatabase implements Database {
   readonly dialect = postgresDialect;
-  private readonly calls: Calls;
+  readonly findTable = 'SELECT 1 FROM pg_tables WHERE schemaname = $schema AND tablename = $name';
+  /** Every statement names it, so neither a pooler nor a change of the search path can lead to other tables. */
+  schema = '';
+  private readonly calls = new Calls('PostgreSQL');
+  private readonly pool: PostgresPool;
+  private readonly ownPool?: { end(): Promise<void> };
   private hasConnected = false;
 
-  /** @param endPool Given only for a pool of our own. */
-  constructor(
-    private readonly pool: PostgresPool,
-    options: DatabaseOptions,
-    private readonly endPool?: () => Promise<void>,
+  private constructor(
+    urlOrPool: string | PostgresPool,
+    private readonly timeoutMs: number,
   ) {
-    this.calls = new Calls('PostgreSQL', options);
-    pool.on('error', ignore);
+    this.pool = typeof urlOrPool === 'string' ? (this.ownPool = createPool(urlOrPool, timeoutMs)) : urlOrPool;
+    this.pool.on('error', ignore);
+  }
+
+  static async connect(urlOrPool: string | PostgresPool, options: PostgresOptions): Promise<PostgresDatabase> {
+    const database = new PostgresDatabase(urlOrPool, options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+    try {
+      database.schema = options.schema ?? (await chooseSchema(database));
+      return database;
+    } catch (error) {
+      await database.close();
+      throw error;
+    }
   }
 
   query<Row>(sql: string, parameters: Parameters = {}): Promise<Row[]> {
     return this.calls.run(() => this.sendWithRetries<Row>(sql, parameters));
   }
 
-  async createTables(): Promise<void> {
-    await this.query(POSTGRES_TABLES);
+  migrate(work: (transaction: Transaction) => Promise<void>): Promise<void> {
+    return this.calls.run(async () => {
+      for (;;) {
+        try {
+          return await this.withClient((client) => this.migrateOn(client, work));
+        } catch (error) {
+          if (codeOfError(error) === NOT_PERMITTED) throw mayNotMigrate(this.schema, error as Error);
+          if (!COLLIDED.test(codeOfError(error))) throw error;
+        }
+      }
+    });
   }
 
-  append(tenure: Tenure, records: RecordRow[], status: ThreadStatus): Promise<Appended> {
+  append(holder: Holder, { records, ...changes }: Batch): Promise<Appended> {
     const keys = records.map((record) => record.key);
     const bodies = records.map((record) => record.body);
-    const parameters = { ...tenure, status, keys, bodies, count: records.length };
+    const parameters = { ...holder, ...changes, keys, bodies, count: records.length };
     return this.calls.run(async () => {
       try {
-        const [thread] = await this.sendWithRetries<{ length: number }>(APPEND, parameters);
-        return thread?.length ?? 'lease lost';
+        const [thread] = await this.sendWithRetries<Appended>(APPEND, parameters);
+        return thread ?? 'lease lost';
       } catch (error) {
         if (codeOfError(error) === UNIQUE_VIOLATION) return 'key taken';
         throw error;
@@ -69,14 +108,34 @@ export class PostgresDatabase implements Database {
 
   async close(): Promise<void> {
     await this.calls.close();
-    if (!this.endPool) return void this.pool.off('error', ignore);
-    await untilAborted(this.endPool(), AbortSignal.timeout(Math.ceil(this.calls.timeoutMs))).catch(ignore);
+    if (!this.ownPool) return void this.pool.off('error', ignore);
+    await untilAborted(this.ownPool.end(), AbortSignal.timeout(Math.ceil(this.timeoutMs))).catch(ignore);
+  }
+
+  private statement(sql: string, parameters: Parameters): [text: string, values: unknown[]] {
+    const { text, names } = numberParameters(sql.replaceAll('$now', NOW), '$');
+    return [inSchema(text, this.schema), names.map((name) => (name === 'schema' ? this.schema : parameters[name]))];
+  }
+
+  private async migrateOn(client: PostgresClient, work: (transaction: Transaction) => Promise<void>): Promise<void> {
+    const query = async <Row>(sql: string, parameters: Parameters = {}): Promise<Row[]> =>
+      (await client.query(...this.statement(sql, parameters))).rows as Row[];
+    try {
+      await client.query(beginMigration(this.timeoutMs));
+      // IF NOT EXISTS would need the right to create a schema even when there is one.
+      const schemas = await query('SELECT 1 FROM pg_namespace WHERE nspname = $schema');
+      if (schemas.length === 0) await client.query(`CREATE SCHEMA ${quoted(this.schema)}`);
+      await work({ query, script: async (sql) => void (await query(sql)) });
+      await client.query('COMMIT');
+    } catch (error) {
+      await client.query('ROLLBACK').catch(ignore);
+      throw error;
+    }
   }
 
   private async sendWithRetries<Row>(sql: string, parameters: Parameters): Promise<Row[]> {
-    const { text, names } = numberParameters(sql.replaceAll('$now', NOW), '$');
-    const values = names.map((name) => parameters[name]);
-    const { timeoutMs } = this.calls;
+    const [text, values] = this.statement(sql, parameters);
+    const { timeoutMs } = this;
     const deadline = new AbortController();
     const giveUp = (): void => deadline.abort(new StorageError(`PostgreSQL gave no answer within ${timeoutMs} ms.`));
     const timer = setTimeout(giveUp, timeoutMs);
@@ -85,7 +144,7 @@ export class PostgresDatabase implements Database {
     try {
       for (;;) {
         try {
-          return (await this.send(text, values, deadline.signal)) as Row[];
+          return (await this.withClient((client) => client.query(text, values), deadline.signal)).rows as Row[];
         } catch (error) {
           // The key may have been taken by the attempt whose answer was lost, or by somebody else.
           if (disconnection && codeOfError(error) === UNIQUE_VIOLATION)
@@ -100,7 +159,10 @@ export class PostgresDatabase implements Database {
     }
   }
 
-  private async send(text: string, values: unknown[], deadline: AbortSignal): Promise<unknown[]> {
+  private async withClient<Result>(
+    work: (client: PostgresClient) => Promise<Result>,
+    deadline?: AbortSignal,
+  ): Promise<Result> {
     const connecting = this.pool.connect();
     const client = await untilAborted(connecting, deadline).catch((error) => {
       connecting.then((late) => late.release(), ignore);
@@ -110,15 +172,25 @@ export class PostgresDatabase implements Database {
     client.on('error', ignore);
     let isBroken = false;
     try {
-      return (await untilAborted(client.query(text, values), deadline)).rows;
+      return await untilAborted(work(client), deadline);
     } catch (error) {
-      isBroken = deadline.aborted || isDisconnection(error);
+      isBroken = deadline?.aborted || isDisconnection(error);
       throw error;
     } finally {
       client.off('error', ignore);
       client.release(isBroken);
     }
   }
+}
+
+function createPool(url: string, timeoutMs: number): PostgresPool & { end(): Promise<void> } {
+  const { Pool } = requireOptional<typeof import('pg')>(() => require('pg'), 'toolwright/postgres', 'pg');
+  return new Pool({
+    connectionString: url.trim(),
+    connectionTimeoutMillis: timeoutMs,
+    keepAlive: true,
+    allowExitOnIdle: true,
+  });
 }
 
 /** pg gives no code when a connection ends without a word from the server. */

@@ -1,24 +1,12 @@
-import { checkDuration } from '../input';
-import type { DatabaseOptions } from '../options';
-import { storageClosed } from '../threads/table-threads';
+import { storageClosed } from '../input';
 import { databaseFailure } from './database';
-
-export function timeoutOf({ timeoutMs = 15_000 }: DatabaseOptions): number {
-  return checkDuration(timeoutMs, 'timeoutMs');
-}
 
 /** The calls under way on one database: it words their failures, and lets them finish before a close. */
 export class Calls {
-  readonly timeoutMs: number;
   private readonly running = new Set<Promise<unknown>>();
   private isClosed = false;
 
-  constructor(
-    private readonly database: string,
-    options: DatabaseOptions,
-  ) {
-    this.timeoutMs = timeoutOf(options);
-  }
+  constructor(private readonly database: string) {}
 
   async run<Result>(work: () => Promise<Result>): Promise<Result> {
     if (this.isClosed) throw storageClosed();

@@ -1,6 +1,5 @@
 import { StorageError } from '../../errors';
-import type { ThreadStatus } from '../../runtime/threads';
-import type { Appended, RecordRow, Tenure } from '../threads/thread-table';
+import type { Appended, Batch, Holder } from '../threads/thread-table';
 
 export type Parameter = string | number | null | string[];
 
@@ -12,26 +11,40 @@ export type Bind = (value: Parameter) => string;
 
 /** The SQL that differs between databases. */
 export interface Dialect {
-  /** Gives a row if the tables exist. */
-  findTables: string;
+  /** For each format from 1, the statements that lead to it from the one before. */
+  formats: string[];
+  /** The function that gives the place of its second argument in its first, from 1, or 0. */
+  find: string;
+  /** A query with a row for each pair in a JSON list of pairs of strings, in columns named `first` and `second`. */
+  pairs(json: string): string;
   /** A query with a row for each string in a list, in a column named `value`. */
   each(list: string): string;
   /** The code of an item's field, which compares by its bytes, or null. */
   code(field: string): string;
   /** A query of `path`, `term` and `weight`, for each of the terms in each of the items that meet a condition. */
-  hits(terms: string[], condition: string, bind: Bind): string;
+  hits(search: { terms: string[]; pathStart: string; condition: string }, bind: Bind): string;
   /** A condition: the field has one of the codes. For a database that has an index to answer it from. */
   hasCode?(field: string, codes: string[], bind: Bind): string;
 }
 
-/** A connection to a database. It fails only with `StorageError`, and holds no transaction open between calls. */
-export interface Database {
-  readonly dialect: Dialect;
+export interface Queries {
   /** Runs one statement, which must be safe to send twice. */
   query<Row>(sql: string, parameters?: Parameters): Promise<Row[]>;
-  /** Creates all the tables or none. */
-  createTables(): Promise<void>;
-  append(tenure: Tenure, records: RecordRow[], status: ThreadStatus): Promise<Appended>;
+}
+
+export interface Transaction extends Queries {
+  /** Runs several statements that have no parameters. */
+  script(sql: string): Promise<void>;
+}
+
+/** A connection to a database. It fails only with `StorageError`, and holds no transaction open between calls. */
+export interface Database extends Queries {
+  readonly dialect: Dialect;
+  /** A query that gives a row if there is a table named `$name`. */
+  readonly findTable: string;
+  /** Changes the tables in one transaction, which may take any time. One process at a time does so. */
+  migrate(work: (transaction: Transaction) => Promise<void>): Promise<void>;
+  append(holder: Holder, batch: Batch): Promise<Appended>;
   close(): Promise<void>;
 }
 

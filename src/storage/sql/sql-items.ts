@@ -1,4 +1,5 @@
 import type { Namespace } from '../../runtime/store';
+import { slicePage } from '../input';
 import type { Page } from '../input';
 import { INDEXED_LENGTH, pathRange } from '../paths';
 import { fieldsOf } from '../store/fields';
@@ -11,6 +12,7 @@ const COLUMNS = 'path, namespace, key, value, vector, created_at AS "createdAt",
 const IS_LIVE = '(expires_at IS NULL OR expires_at > $now)';
 const PAGE = 'LIMIT $limit OFFSET $offset';
 const SWEEP_BATCH = 200;
+const NAMESPACE_BATCH = 1000;
 
 export class SqlItems implements ItemTable {
   constructor(private readonly database: Database) {}
@@ -52,7 +54,7 @@ export class SqlItems implements ItemTable {
       page,
       (bind) =>
         `WITH hits AS MATERIALIZED (
-           ${this.database.dialect.hits(terms, this.where(selection, bind), bind)}
+           ${this.database.dialect.hits({ terms, pathStart: pathRange(selection.prefix).from, condition: this.where(selection, bind) }, bind)}
          ), found AS (
            SELECT CAST(count(DISTINCT path) AS double precision) AS items FROM hits
          ), points AS (
@@ -66,13 +68,15 @@ export class SqlItems implements ItemTable {
   }
 
   async namespaces(prefix: Namespace, page: Page): Promise<string[]> {
-    const rows = await this.paged<{ namespace: string }>(
-      page,
-      (bind) =>
-        `SELECT namespace FROM toolwright_items WHERE ${this.where({ prefix, conditions: [] }, bind)}
-         GROUP BY namespace ORDER BY min(path) ${PAGE}`,
-    );
-    return rows.map((row) => row.namespace);
+    const found = new Set<string>();
+    const limit = Math.min(page.offset + page.limit, NAMESPACE_BATCH);
+    let after: string | undefined;
+    do {
+      const rows = await this.firstItems({ prefix, conditions: [], after }, limit);
+      for (const { namespace } of rows) found.add(namespace);
+      after = rows[limit - 1]?.skipTo;
+    } while (after && found.size < page.offset + page.limit);
+    return slicePage([...found], page);
   }
 
   async saveVector({ path, value, vector }: ItemRow): Promise<void> {
@@ -89,6 +93,28 @@ export class SqlItems implements ItemTable {
     return removed.length === SWEEP_BATCH;
   }
 
+  /**
+   * Jumps along the index from the first item of a namespace to that of the next.
+   * A namespace so long that its paths were cut has no `#` to jump from, and each of its items is given.
+   */
+  private firstItems(selection: Selection, limit: number): Promise<{ namespace: string; skipTo: string }[]> {
+    const keyStart = `${this.database.dialect.find}(item.path, '#')`;
+    const skipTo = `CASE ${keyStart} WHEN 0 THEN item.path ELSE substr(item.path, 1, ${keyStart}) || '\x7f' END`;
+    const first = (condition: string): string =>
+      `item.path = (SELECT path FROM toolwright_items WHERE ${condition} ORDER BY path LIMIT 1)`;
+    return this.paged(
+      { limit, offset: 0 },
+      (bind) =>
+        `WITH RECURSIVE found (place, namespace, skip_to) AS (
+           SELECT 1, namespace, ${skipTo} FROM toolwright_items AS item WHERE ${first(this.where(selection, bind))}
+           UNION ALL
+           SELECT place + 1, item.namespace, ${skipTo} FROM found CROSS JOIN toolwright_items AS item
+           WHERE place < $limit AND ${first(this.where(selection, bind, 'found.skip_to'))}
+         )
+         SELECT namespace, skip_to AS "skipTo" FROM found ORDER BY place`,
+    );
+  }
+
   private paged<Row>(page: Page, write: (bind: Bind) => string): Promise<Row[]> {
     const parameters: Parameters = { ...page };
     const sql = write((value) => {
@@ -99,9 +125,10 @@ export class SqlItems implements ItemTable {
     return this.database.query(sql, parameters);
   }
 
-  private where({ prefix, conditions, after }: Selection, bind: Bind): string {
+  /** @param start An expression for the path after which to look. */
+  private where({ prefix, conditions, after }: Selection, bind: Bind, start = after && bind(after)): string {
     const { from, to } = pathRange(prefix);
-    const parts = [after ? `path > ${bind(after)}` : `path >= ${bind(from)}`, `path < ${bind(to)}`, IS_LIVE];
+    const parts = [start ? `path > ${start}` : `path >= ${bind(from)}`, `path < ${bind(to)}`, IS_LIVE];
     if (from.length === INDEXED_LENGTH) {
       const opening = bind(JSON.stringify(prefix).slice(0, -1));
       parts.push(`substr(namespace, 1, length(${opening})) = ${opening}`);

@@ -3,15 +3,15 @@ import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type Libsql from 'libsql';
 import { StorageError } from '../../errors';
-import type { ThreadStatus } from '../../runtime/threads';
+import { DEFAULT_TIMEOUT_MS } from '../options';
 import type { DatabaseOptions } from '../options';
 import { Calls } from '../sql/calls';
 import { codeOfError, numberParameters } from '../sql/database';
-import type { Database, Parameters } from '../sql/database';
+import type { Database, Parameters, Transaction } from '../sql/database';
 import { EXTEND_THREAD } from '../sql/sql-threads';
-import type { Appended, RecordRow, Tenure } from '../threads/thread-table';
+import type { Appended, Batch, Holder, LeaseRow } from '../threads/thread-table';
 import { now, pause } from '../time';
-import { SQLITE_TABLES, sqliteDialect } from './dialect';
+import { sqliteDialect } from './dialect';
 
 const CACHED_STATEMENTS = 200;
 const LONGEST_PAUSE_MS = 20;
@@ -19,7 +19,9 @@ const INSERT_RECORD = 'INSERT INTO toolwright_records VALUES ($thread, $position
 
 export class SqliteDatabase implements Database {
   readonly dialect = sqliteDialect;
-  private readonly calls: Calls;
+  readonly findTable = 'SELECT 1 FROM sqlite_schema WHERE name = $name';
+  private readonly calls = new Calls('SQLite');
+  private readonly timeoutMs: number;
   private readonly statements = new Map<string, { statement: Libsql.Statement; names: string[] }>();
   private connection?: Libsql.Database;
 
@@ -28,7 +30,7 @@ export class SqliteDatabase implements Database {
     private readonly path: string,
     options: DatabaseOptions,
   ) {
-    this.calls = new Calls('SQLite', options);
+    this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   }
 
   query<Row>(sql: string, parameters: Parameters = {}): Promise<Row[]> {
@@ -37,19 +39,36 @@ export class SqliteDatabase implements Database {
     return this.whenFree(/^(SELECT|WITH)/.test(sql) ? execute : () => this.inTransaction(execute));
   }
 
-  createTables(): Promise<void> {
-    return this.whenFree(() => this.inTransaction(() => void this.connect().exec(SQLITE_TABLES)));
+  /** Nothing else uses the connection until the storage is open. */
+  async migrate(work: (transaction: Transaction) => Promise<void>): Promise<void> {
+    await this.whenFree(() => void this.connect().exec('BEGIN IMMEDIATE'));
+    const connection = this.connect();
+    await this.calls.run(async () => {
+      try {
+        await work({
+          query: async (sql, parameters = {}) => this.execute(sql, parameters),
+          script: async (sql) => void connection.exec(sql),
+        });
+        connection.exec('COMMIT');
+      } finally {
+        if (connection.inTransaction) connection.exec('ROLLBACK');
+      }
+    });
   }
 
-  append(tenure: Tenure, records: RecordRow[], status: ThreadStatus): Promise<Appended> {
+  append(holder: Holder, { records, ...changes }: Batch): Promise<Appended> {
     const count = records.length;
     const write = (): Appended => {
-      const [thread] = this.execute<{ number: number; length: number }>(EXTEND_THREAD, { ...tenure, status, count });
+      const [thread] = this.execute<LeaseRow & { number: number; length: number }>(EXTEND_THREAD, {
+        ...holder,
+        ...changes,
+        count,
+      });
       if (!thread) return 'lease lost';
       for (const [index, record] of records.entries()) {
         this.execute(INSERT_RECORD, { ...record, thread: thread.number, position: thread.length - count + index });
       }
-      return thread.length;
+      return thread;
     };
     return this.whenFree(() => {
       try {
@@ -77,7 +96,7 @@ export class SqliteDatabase implements Database {
   /** SQLite's own wait for a busy file would block the event loop, so it is switched off and done here. */
   private whenFree<Result>(work: () => Result): Promise<Result> {
     return this.calls.run(async () => {
-      const { timeoutMs } = this.calls;
+      const { timeoutMs } = this;
       const deadline = performance.now() + timeoutMs;
       for (let attempt = 1; ; attempt++) {
         try {

@@ -1,6 +1,9 @@
 import { StorageError } from '../../errors';
+import { checkOptions } from '../../options/check-options';
+import type { Rule } from '../../options/check-options';
+import type { Locks } from '../../runtime/locks';
 import type { Namespace, PageOptions, PutOptions, SearchOptions, Store, StoreItem } from '../../runtime/store';
-import { checkDuration, pageOf, toJson } from '../input';
+import { pageOf, toJson } from '../input';
 import type { Page } from '../input';
 import type { StoreOptions } from '../options';
 import { checkSegments, checkString, pathOf } from '../paths';
@@ -10,13 +13,21 @@ import type { ItemRow, ItemTable, Selection } from './item-table';
 import { MeaningSearch } from './meaning';
 
 const MAX_VALUE_BYTES = 8 * 1024 * 1024;
+/** No timer waits for an expiry, so it may lie further off than other durations. */
+const LIFETIME: Rule = [
+  (value) => typeof value === 'number' && value > 0 && value <= Number.MAX_SAFE_INTEGER,
+  'a number of milliseconds above 0',
+];
 
 /** The store of every back end: all that does not depend on where the rows are. */
 export class TableStore implements Store {
+  /** @internal */
+  readonly locks?: Locks;
   readonly #table: ItemTable;
   readonly #meaning?: MeaningSearch;
 
-  constructor(table: ItemTable, { embed }: StoreOptions) {
+  constructor(table: ItemTable, { embed }: StoreOptions, locks?: Locks) {
+    this.locks = locks;
     this.#table = table;
     this.#meaning = embed && new MeaningSearch(table, embed);
   }
@@ -26,9 +37,10 @@ export class TableStore implements Store {
     return row ? toItem(row) : null;
   }
 
-  async put(namespace: Namespace, key: string, value: unknown, { ttlMs }: PutOptions = {}): Promise<void> {
+  async put(namespace: Namespace, key: string, value: unknown, options: PutOptions = {}): Promise<void> {
     const path = itemPath(namespace, key);
-    if (ttlMs !== undefined) checkDuration(ttlMs, 'ttlMs', Number.MAX_SAFE_INTEGER);
+    checkOptions('store.put', options, { ttlMs: LIFETIME });
+    const { ttlMs } = options;
     const json = toJson(value, 'value');
     if (Buffer.byteLength(json) > MAX_VALUE_BYTES) throw new StorageError('A value may take at most 8 MiB as JSON.');
     const item = { path, namespace: JSON.stringify(namespace), key: JSON.stringify(key), value: json };
@@ -43,13 +55,17 @@ export class TableStore implements Store {
     const query = options.query ?? '';
     checkSegments(prefix, 'prefix');
     checkString(query, 'query');
-    const rows = await this.#find({ prefix, conditions: parseFilter(options.filter) }, query, pageOf(options));
+    const rows = await this.#find(
+      { prefix, conditions: parseFilter(options.filter) },
+      query,
+      pageOf('store.search', options),
+    );
     return rows.map((row) => toItem<Value>(row));
   }
 
   async listNamespaces({ prefix = [], ...page }: PageOptions & { prefix?: Namespace } = {}): Promise<string[][]> {
     checkSegments(prefix, 'prefix');
-    const namespaces = await this.#table.namespaces(prefix, pageOf(page));
+    const namespaces = await this.#table.namespaces(prefix, pageOf('store.listNamespaces', page));
     return namespaces.map((namespace) => JSON.parse(namespace));
   }
 

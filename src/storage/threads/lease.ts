@@ -1,8 +1,10 @@
 import { LeaseLostError, StorageError } from '../../errors';
 import type { StoredRecord, ThreadLease, ThreadStatus } from '../../runtime/threads';
 import { toJson } from '../input';
-import { bounded, sortable } from '../paths';
-import type { Claim, RecordRow, ThreadTable } from './thread-table';
+import { bounded, checkString, sortable } from '../paths';
+import type { Batch, Claim, LeaseRow, RecordRow, ThreadTable } from './thread-table';
+
+const RENEWALS = 4;
 
 /** A moment by both local clocks: the steady one stops while a machine sleeps, and the other can be set back. */
 export class Moment {
@@ -15,6 +17,9 @@ export class Moment {
 }
 
 interface Grant extends Claim {
+  /** No write checks a lock, so it counts as lost as soon as it may have run out. */
+  isLock: boolean;
+  isClosing(): boolean;
   /** When the lease was asked for. The database started it no earlier. */
   asked: Moment;
   /** Called when this process stops holding the lease, perhaps more than once. */
@@ -24,8 +29,10 @@ interface Grant extends Claim {
 export class Lease implements ThreadLease {
   readonly token: string;
   private readonly loss = new AbortController();
+  private readonly cancellation = new AbortController();
   private readonly timer: NodeJS.Timeout;
   private renewed: Moment;
+  private ticksSinceRenewal = 0;
   private renewal?: Promise<void>;
   private lastAppend?: Promise<unknown>;
   private released?: Promise<void>;
@@ -36,18 +43,26 @@ export class Lease implements ThreadLease {
   ) {
     this.token = grant.token;
     this.renewed = grant.asked;
-    // A renewal that fails is tried again at the next tick, and `confirm` does not count on it.
-    this.timer = setInterval(() => this.renew().catch(() => {}), grant.leaseMs / 4).unref();
+    this.timer = setInterval(() => this.tick(), grant.leaseMs / RENEWALS).unref();
+  }
+
+  get cancelled(): AbortSignal {
+    return this.cancellation.signal;
+  }
+
+  get isClosing(): boolean {
+    return this.grant.isClosing();
   }
 
   get lost(): AbortSignal {
     return this.loss.signal;
   }
 
-  async append(records: readonly StoredRecord[], status: ThreadStatus): Promise<number | undefined> {
+  async append(records: readonly StoredRecord[], status: ThreadStatus, title?: string): Promise<number | undefined> {
     this.checkHeld();
-    const rows = records.map(toRow);
-    const write = (): Promise<number | undefined> => this.write(rows, status);
+    if (title !== undefined) checkString(title, 'title');
+    const batch = { records: records.map(toRow), status, title: title === undefined ? null : JSON.stringify(title) };
+    const write = (): Promise<number | undefined> => this.write(batch);
     // One at a time, to keep the order of the calls. Those behind a failure share it instead of each timing out.
     const append = this.lastAppend ? this.lastAppend.then(write) : write();
     this.lastAppend = append;
@@ -87,7 +102,32 @@ export class Lease implements ThreadLease {
   lose(): void {
     if (this.released) return;
     this.leave();
-    this.loss.abort(leaseLost());
+    this.loss.abort(this.lostError());
+  }
+
+  cancel(): void {
+    if (!this.cancelled.aborted) this.cancellation.abort(new DOMException('The run was cancelled.', 'AbortError'));
+  }
+
+  private lostError(): LeaseLostError {
+    return new LeaseLostError(
+      this.grant.isLock
+        ? 'The call has lost its lock: it could not be renewed in time.'
+        : 'The run has lost its thread: another run took it over, or it was deleted.',
+    );
+  }
+
+  private tick(): void {
+    if (this.grant.isLock && ++this.ticksSinceRenewal >= RENEWALS) return this.lose();
+    // A renewal that fails is tried again at the next tick, and `confirm` does not count on it.
+    this.renew().catch(() => {});
+  }
+
+  /** A holder that stalled past its lease learns here of a `cancel`, which has not waited for it. */
+  private noteRenewal(asked: Moment, { cancelledToken }: LeaseRow): void {
+    this.renewed = asked;
+    this.ticksSinceRenewal = 0;
+    if (cancelledToken === this.token) this.cancel();
   }
 
   private checkHeld(): void {
@@ -95,26 +135,23 @@ export class Lease implements ThreadLease {
     if (this.released) throw new LeaseLostError('The run has released its thread, or the storage was closed.');
   }
 
-  private async write(rows: RecordRow[], status: ThreadStatus): Promise<number | undefined> {
+  private async write(batch: Batch): Promise<number | undefined> {
     const asked = new Moment();
-    const outcome = await this.table.append(this.grant, rows, status);
+    const outcome = await this.table.append(this.grant, batch);
     if (outcome === 'key taken') return undefined;
     if (outcome === 'lease lost') {
       this.lose();
-      throw this.lost.reason ?? leaseLost();
+      throw this.lost.reason ?? this.lostError();
     }
-    this.renewed = asked;
-    return outcome;
+    this.noteRenewal(asked, outcome);
+    return outcome.length;
   }
 
   private renew(): Promise<void> {
     const asked = new Moment();
     return (this.renewal ??= this.table
       .renew(this.grant)
-      .then((isHeld) => {
-        if (isHeld) this.renewed = asked;
-        else this.lose();
-      })
+      .then((row) => (row ? this.noteRenewal(asked, row) : this.lose()))
       .finally(() => (this.renewal = undefined)));
   }
 
@@ -125,10 +162,6 @@ export class Lease implements ThreadLease {
     if (!this.lost.aborted) await this.table.release(this.grant).catch(() => {});
     this.grant.onEnd();
   }
-}
-
-function leaseLost(): LeaseLostError {
-  return new LeaseLostError('The run has lost its thread: another run took it over, or it was deleted.');
 }
 
 function toRow(record: StoredRecord): RecordRow {

@@ -38,7 +38,7 @@ export function temporaryFolder() {
 export function opener(location: string): Open {
   return async (options) => {
     const storage = await openAt(location, options);
-    afterTest(storage.close);
+    afterTest(() => storage.close({ timeoutMs: 0 }));
     return storage;
   };
 }
@@ -70,8 +70,8 @@ export function onEachDatabase(subject: string, suite: (create: () => Promise<Te
 export function onEachBackEnd(subject: string, suite: (open: Open) => void) {
   describe(`${subject} in memory`, () =>
     suite(async (options) => ({
-      store: new InMemoryStore(options),
-      threads: new InMemoryThreads(options),
+      store: new InMemoryStore({ embed: options?.embed }),
+      threads: new InMemoryThreads({ leaseMs: options?.leaseMs }),
       close: async () => {},
     })));
   onEachDatabase(subject, (create) => suite(async (options) => (await create()).open(options)));

@@ -14,3 +14,11 @@ export async function until(condition: () => unknown) {
 export function isPendingAfter(milliseconds: number, promise: Promise<unknown>) {
   return Promise.race([promise.then(() => false), sleep(milliseconds, true)]);
 }
+
+/** The same promise, with a flag that shows whether it has settled yet. */
+export function track<Value>(promise: Promise<Value>) {
+  const tracked = Object.assign(promise, { isSettled: false });
+  const settle = () => (tracked.isSettled = true);
+  promise.then(settle, settle);
+  return tracked;
+}
