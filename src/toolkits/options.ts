@@ -1,5 +1,4 @@
-import { UsageError } from '../index';
-import { optionMistakes } from '../options/check-options';
+import { checkOptions } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
 
 const LARGEST_LIMIT = 2 ** 30;
@@ -22,7 +21,6 @@ export function checkedLimits<Limits extends Record<string, number>>(
 ): Limits {
   const names = Object.keys(defaults);
   const rules = { ...others, ...Object.fromEntries(names.map((name) => [name, LIMIT])) };
-  const [mistake] = optionMistakes<Record<string, unknown>>(options, rules);
-  if (mistake) throw new UsageError(`${toolkit}: ${mistake}`);
+  checkOptions<Record<string, unknown>>(toolkit, options, rules);
   return Object.fromEntries(names.map((name) => [name, options[name] ?? defaults[name]])) as Limits;
 }

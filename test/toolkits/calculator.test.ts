@@ -79,3 +79,11 @@ test('keeps no variable for the next call', async () => {
   await calculator.ok('calculate', { expression: 'price = 3' });
   expect(await calculator.error('calculate', { expression: 'price' })).toBe('Undefined symbol price');
 });
+
+test.each(['1 BTU', '3 kWh / 0', 'planckConstant * 1 Hz to eV', '(2 erg).toNumber()'])(
+  'what follows %j is as in a new process',
+  async (expression) => {
+    await calculator.call('calculate', { expression });
+    await expectValues({ '10 N * 2 m': '20 J' });
+  },
+);

@@ -26,8 +26,8 @@ test('gives an error with its line and the output so far', async () => {
 });
 
 test('has nothing of the host, and nothing of the call before', async () => {
-  await run('globalThis.left = 1');
-  const names = '["process", "require", "fetch", "std", "os", "left"]';
+  await run('globalThis.left = 1; Object.prototype.std = 1; Promise.resolve().then(() => (globalThis.os = 1)); 1');
+  const names = '["process", "require", "fetch", "std", "os", "left", "tools"]';
   expect(await run(`${names}.filter((name) => name in console.log.constructor("return this")())`)).toBe('[]');
   expect(await failure('await import("node:fs")')).toMatch(/could not load module/);
 });

@@ -1,7 +1,7 @@
 import { requireOptional } from '../../errors/require-optional';
 import { Arg, Tool, ToolException, Toolkit } from '../../index';
 import { InjectSignal } from '../inject-signal';
-import { runIsolated } from '../isolation/run-isolated';
+import { runIsolated } from '../../sandbox/run-isolated';
 import { checkedLimits } from '../options';
 import { evaluateExpression, prepareMath } from './evaluate-expression';
 
@@ -62,6 +62,7 @@ export class CalculatorToolkit {
       input,
       packagePaths: [this.mathjs],
       prepare: prepareMath,
+      keepWarm: true,
       memoryMb: 256,
       signal,
     });

@@ -2,9 +2,16 @@
 import type { BigNumber, FunctionNode, MathJsInstance, MathNode, OperatorNode } from 'mathjs' with {
   'resolution-mode': 'import',
 };
+import type { Host } from '../../sandbox/child';
+
+/** The parts of `math.Unit` that its types leave out. */
+interface UnitSystems {
+  UNIT_SYSTEMS: Record<string, object>;
+  setUnitSystem(name: string): void;
+}
 
 /** Sets the precision. mathjs builds its functions on first use, so this also makes it build the usual ones. */
-export function prepareMath(_expression: string, math: MathJsInstance): MathJsInstance {
+export function prepareMath(math: MathJsInstance): MathJsInstance {
   // With the default tolerances, 10^20 + 1 equals 10^20.
   (math.config as (options: object) => void)({ number: 'BigNumber', precision: 500, relTol: 1e-320, absTol: 1e-320 });
   math.format(math.evaluate('(1 + 2 - 3) * 4 / 5^6'));
@@ -12,7 +19,7 @@ export function prepareMath(_expression: string, math: MathJsInstance): MathJsIn
 }
 
 /** Evaluates with 500 digits, of which 310 are trusted, and refuses a step whose answer depends on the others. */
-export function evaluateExpression(expression: string, math: MathJsInstance): string {
+export function evaluateExpression(expression: string, math: MathJsInstance, host: Host): string {
   const EXACT_DIGITS = 310;
   const NOISE_DIGITS = 400;
   const SHOWN_DIGITS = 30;
@@ -61,6 +68,10 @@ export function evaluateExpression(expression: string, math: MathJsInstance): st
 
   function checked(original: MathNode): MathNode {
     if (math.isSymbolNode(original) && UNAVAILABLE.test(original.name)) fail(`${original.name} is not available.`);
+    // A method may change what it is called on, and a physical constant is an object that mathjs keeps.
+    if (math.isAccessorNode(original) || (math.isSymbolNode(original) && math.isUnit(Object(math)[original.name]))) {
+      host.retire();
+    }
     const node = original.map(checked);
     if (!math.isOperatorNode(node) && !math.isFunctionNode(node)) return node;
     const step = node as OperatorNode | FunctionNode;
@@ -96,7 +107,20 @@ export function evaluateExpression(expression: string, math: MathJsInstance): st
   }
 
   const scope = new Map<string, unknown>(Object.entries({ ...checks, ln: math.log }));
-  const text = show(checked(math.parse(expression)).evaluate(scope)) || show(undefined);
+  // mathjs shows a result in the units that it read last: after 1 BTU, 10 N * 2 m would no longer be 20 J.
+  const units = math.Unit as unknown as UnitSystems;
+  const firstUnits = { ...units.UNIT_SYSTEMS.auto };
+  let text: string;
+  try {
+    text = show(checked(math.parse(expression)).evaluate(scope)) || show(undefined);
+  } catch (error) {
+    // These come from the middle of a step, which may have raised the precision for its own use.
+    if (/DecimalError|RangeError/.test(String(error))) host.retire();
+    throw error;
+  } finally {
+    units.UNIT_SYSTEMS.auto = firstUnits;
+    units.setUnitSystem('auto');
+  }
   if (text.length > MAX_RESULT_CHARS) fail(`The result is longer than ${MAX_RESULT_CHARS} characters.`);
   return isRounded ? `${text} (rounded)` : text;
 }

@@ -3,7 +3,8 @@ import { Arg, Int, Tool, ToolException, Toolkit } from '../../index';
 import { isFunction } from '../../options/check-options';
 import { InjectSignal } from '../inject-signal';
 import { checkedLimits } from '../options';
-import { Slots } from '../slots';
+import { KeyedSemaphore } from '../../async/keyed-semaphore';
+import { inTurn } from '../../sandbox/in-turn';
 import { textPage } from '../text-page';
 import { fold, matchingLines, startOfLine } from './lines';
 import { RootFolder } from './root-folder';
@@ -45,7 +46,7 @@ export class FilesToolkit {
   private readonly root: RootFolder;
   private readonly canWrite: boolean;
   private readonly limits: Required<FilesLimits>;
-  private readonly slots = new Slots(MAX_OPEN_CALLS);
+  private readonly line = new KeyedSemaphore(MAX_OPEN_CALLS);
 
   constructor(options: FilesOptions) {
     const { root, write, hide = (_, isSecret) => isSecret }: FilesOptions = options ?? {};
@@ -141,7 +142,7 @@ export class FilesToolkit {
 
   /** Does the work on what the path leads to. Node's own errors hold the host's path, so only their cause is told. */
   private at(path: string, signal: AbortSignal | undefined, work: (place: Place) => Promise<string>): Promise<string> {
-    return this.slots.run(signal, async () => {
+    return inTurn(this.line, { signal }, async () => {
       try {
         return await work(await this.root.locate(path));
       } catch (cause) {

@@ -1,7 +1,8 @@
 import type { Client } from 'pg';
 import { requireOptional } from '../../errors/require-optional';
 import { ToolException, UsageError } from '../../index';
-import { Slots } from '../slots';
+import { KeyedSemaphore } from '../../async/keyed-semaphore';
+import { inTurn } from '../../sandbox/in-turn';
 import { READ_ONLY } from './database';
 import type { Database, QueryLimits, Rows } from './database';
 import { queryPostgres } from './query-postgres';
@@ -16,7 +17,7 @@ export function postgresDatabase(url: string): Database {
   if (!/^\s*postgres(ql)?:\/\//i.test(url))
     throw new UsageError('SqlToolkit needs a URL that starts with postgres://.');
   requireOptional(() => require.resolve('pg'), 'SqlToolkit on PostgreSQL', 'pg');
-  const connections = new Slots(MAX_CONNECTIONS);
+  const connections = new KeyedSemaphore(MAX_CONNECTIONS);
   return {
     dialect: 'PostgreSQL',
     tablesSql: `
@@ -41,7 +42,8 @@ export function postgresDatabase(url: string): Database {
         GROUP BY attnum, attname, atttypid, atttypmod, attnotnull ORDER BY attnum`;
     },
 
-    query: (sql, limits, signal) => connections.run(signal, () => queryOnce(url.trim(), { sql, limits, signal })),
+    query: (sql, limits, signal) =>
+      inTurn(connections, { signal }, () => queryOnce(url.trim(), { sql, limits, signal })),
   };
 }
 

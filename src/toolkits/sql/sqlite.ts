@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { requireOptional } from '../../errors/require-optional';
 import { ToolException } from '../../index';
-import { runIsolated } from '../isolation/run-isolated';
+import { runIsolated } from '../../sandbox/run-isolated';
 import { READ_ONLY } from './database';
 import type { Database } from './database';
 import { querySqlite } from './query-sqlite';

@@ -2,9 +2,10 @@ import { requireOptional } from '../../errors/require-optional';
 import { Arg, Int, Tool, Toolkit, UsageError } from '../../index';
 import { isObject } from '../../options/check-options';
 import { InjectSignal } from '../inject-signal';
-import { runIsolated } from '../isolation/run-isolated';
+import { runIsolated } from '../../sandbox/run-isolated';
 import { checkedLimits } from '../options';
-import { Slots } from '../slots';
+import { KeyedSemaphore } from '../../async/keyed-semaphore';
+import { inTurn } from '../../sandbox/in-turn';
 import { textPage } from '../text-page';
 import { addressRule } from './address-rule';
 import type { AddressRule } from './address-rule';
@@ -44,7 +45,7 @@ export class WebToolkit {
   private readonly search?: Search;
   private readonly isAllowed: AddressRule;
   private readonly limits: Required<WebLimits>;
-  private readonly slots = new Slots(MAX_OPEN_CALLS);
+  private readonly line = new KeyedSemaphore(MAX_OPEN_CALLS);
   private readonly converter = requireOptional(() => require.resolve('html-to-text'), 'WebToolkit', 'html-to-text');
 
   constructor(options: WebOptions = {}) {
@@ -74,7 +75,7 @@ export class WebToolkit {
   ): Promise<SearchResult[]> {
     const { search } = this;
     if (!search) throw new UsageError('WebToolkit needs its `search` option in order to search.');
-    return this.slots.run(signal, () =>
+    return inTurn(this.line, { signal }, () =>
       withinLimit(this.limits.timeoutMs, signal, (stop) => search(query, count, stop)),
     );
   }
@@ -90,7 +91,7 @@ export class WebToolkit {
     @InjectSignal() signal?: AbortSignal,
   ): Promise<string> {
     const { timeoutMs, maxPageBytes: maxBytes, maxOutputChars } = this.limits;
-    return this.slots.run(signal, async () => {
+    return inTurn(this.line, { signal }, async () => {
       const page = await withinLimit(timeoutMs, signal, (stop) =>
         downloadPage(url.trim(), { isAllowed: this.isAllowed, maxBytes, signal: stop }),
       );
