@@ -131,13 +131,14 @@ export class HiddenKeys {
   }
 }
 
-/** Definitions that only hidden keys used would still tell the model of them. */
-function withoutUnusedDefinitions({ $defs, definitions, ...rest }: JsonSchema): JsonSchema {
+/** Definitions that nothing refers to cost tokens, and those of hidden keys would tell the model of them. */
+export function withoutUnusedDefinitions({ $defs, definitions, ...rest }: JsonSchema): JsonSchema {
   const root = { $defs, definitions, ...rest };
   const used = new Set<unknown>([rest]);
   for (const start of used) {
     for (const [{ $ref }] of subschemas(start)) {
-      if (typeof $ref === 'string') used.add(resolvePointer(root, $ref.split('/').slice(0, 3).join('/')));
+      if (typeof $ref !== 'string') continue;
+      used.add(resolvePointer(root, $ref)).add(resolvePointer(root, $ref.split('/').slice(0, 3).join('/')));
     }
   }
   const keep = (group: unknown): object | undefined => {

@@ -39,6 +39,11 @@ const DEMANDS = new Map<string, Demand>([
   ['$ref', ['a string', isText]],
 ]);
 
+/** Whether a keyword holds what it must. An unknown one may hold anything. */
+export function fitsKeyword(keyword: string, value: unknown): boolean {
+  return DEMANDS.get(keyword)?.[1](value) ?? true;
+}
+
 /** The mistakes in a hand-written JSON Schema that one walk can find. Unknown keywords and formats are none. */
 export function lintJsonSchema(root: JsonSchema): string[] {
   const all = [...subschemas(root)];

@@ -1,71 +1,14 @@
-import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { InMemoryTransport } from '@modelcontextprotocol/server';
 import fc from 'fast-check';
-import { createAgent, scanToolkits } from 'toolwright';
 import { connectMcp, createMcpHandler, serveHttp } from 'toolwright/mcp';
-import { scriptedModel } from 'toolwright/testing';
 import { localNames } from '../../src/mcp/client/tool-names';
 import { runNode } from '../interop/run-node';
-import { calls, gate, never, rejection, tool } from '../support/script';
+import { gate, never, rejection, tool } from '../support/script';
 import { closing, listening } from './support/closing';
-import { PIXEL } from './support/pixel';
+import { connected, listed, offering, rawServer, text } from './support/remote';
 
 const STDIO = { command: process.execPath, args: [join(__dirname, 'support/stdio-server.cjs')] };
-const listed = (name, more = {}) => ({ name, description: 'Remote.', inputSchema: { type: 'object' }, ...more });
-const text = (value) => ({ type: 'text', text: value });
-
-async function connected(options) {
-  const connection = closing(await connectMcp(options));
-  const tools = scanToolkits(connection.toolkits);
-  const names = tools.definitions().map(({ name }) => name);
-  return { ...connection, tools, names, call: (name, args?, more?) => tools.call({ name, args }, more) };
-}
-
-/** A server that speaks JSON-RPC by hand, so that it can say what the SDK would not let it. */
-async function rawServer(answer) {
-  const [ours, transport] = InMemoryTransport.createLinkedPair();
-  const hello = { protocolVersion: '2025-11-25', capabilities: { tools: {} }, serverInfo: { name: 'a', version: '1' } };
-  ours.onmessage = ({ id, method, params }: any) => {
-    if (id === undefined) return;
-    const result = method === 'initialize' ? hello : answer(method, params);
-    void ours.send({ jsonrpc: '2.0', id, ...(result.error ? result : { result }) });
-  };
-  await ours.start();
-  return transport;
-}
-
-const offering = (tools, onCall: any = ({ name }) => ({ content: [text(name)] })) =>
-  rawServer((method, params) => (method === 'tools/list' ? { tools } : onCall(params)));
-
-test('an agent drives the official filesystem server beside a local tool', async () => {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'toolwright-mcp-')));
-  closing({ close: () => rmSync(folder, { recursive: true }) });
-  writeFileSync(join(folder, 'dot.png'), Buffer.from(PIXEL, 'base64'));
-  const args = [require.resolve('@modelcontextprotocol/server-filesystem/dist/index.js'), folder];
-  const files = await connected({ command: process.execPath, args, prefix: 'files', stderr: 'ignore' });
-  const at = (name) => ({ path: join(folder, name) });
-  const model = scriptedModel([
-    calls(['files_write_file', { ...at('note.txt'), content: 'héllo' }], 'local'),
-    calls(['files_read_text_file', at('note.txt')], ['files_read_media_file', at('dot.png')]),
-    calls(['files_read_text_file', at('absent.txt')]),
-    'Done.',
-  ]);
-  const agent = createAgent({ model, toolkits: [tool('local', () => 'here'), ...files.toolkits] });
-  const { messages, output } = await agent.invoke('Go');
-  expect(files.skipped).toEqual([]);
-  expect(readFileSync(join(folder, 'note.txt'), 'utf8')).toBe('héllo');
-  expect(messages.filter(({ role }) => role === 'tool')).toMatchObject([
-    { status: 'success' },
-    { content: 'here' },
-    { content: 'héllo', artifact: { content: 'héllo' } },
-    { content: [{ type: 'image', url: `data:image/png;base64,${PIXEL}` }] },
-    { status: 'error', content: expect.stringContaining('ENOENT') },
-  ]);
-  expect(output).toBe('Done.');
-});
 
 describe('the list of tools', () => {
   test('is read to its last page, and an endless one is refused', async () => {
@@ -87,21 +30,20 @@ describe('the list of tools', () => {
     await expect(namesUnder(['reed'])).rejects.toThrow('Pick from ["read","write"]');
   });
 
-  test('loses only the tools whose schema cannot be used, and says which', async () => {
+  test('loses only the tools that cannot be called, and says which', async () => {
     const onError = jest.fn();
     const transport = await offering([
-      listed('typo', { inputSchema: { type: 'object', properties: { a: { type: 'strng' } } } }),
       listed('list', { inputSchema: { type: 'array' } }),
-      listed('word', { inputSchema: 'object' }),
-      listed('anchor', { inputSchema: { properties: { a: { $anchor: 'here' }, b: { $ref: '#there' } } } }),
+      listed('task', { execution: { taskSupport: 'required' } }),
+      listed('word', { inputSchema: 'object', execution: { taskSupport: 'optional' } }),
       { name: 'bare' },
       listed('odd_output', { outputSchema: { type: 'object', required: ['absent'] } }),
       null,
     ]);
     const { tools, names, skipped, call } = await connected({ transport, onError });
-    expect(names).toEqual(['bare', 'odd_output']);
-    expect(skipped.map(({ name }) => name)).toEqual(['typo', 'list', 'word', 'anchor']);
-    expect(onError.mock.calls[0][0].message).toMatch(/"typo" .* was skipped.*filter.*properties\/a\/type/);
+    expect(names).toEqual(['word', 'bare', 'odd_output']);
+    expect(skipped.map(({ name }) => name)).toEqual(['list', 'task']);
+    expect(onError.mock.calls[1][0].message).toMatch(/"task" .* was skipped: it runs only as an MCP task.*filter/);
     expect(tools.get('bare').description).toBe('The tool bare.');
     for (const name of names) expect(await call(name)).toMatchObject({ status: 'success', content: name });
   });
@@ -277,6 +219,18 @@ describe('the connection', () => {
     await server.close();
     expect((await pending).content).toMatch(/outcome is unknown/);
     expect(onError).toHaveBeenCalledTimes(1);
+  });
+
+  test.each([400, 404, 405])('names the older SSE transport when a POST gets status %i', async (status) => {
+    const url = await listening((_, response) => response.writeHead(status).end());
+    await expect(connectMcp({ url })).rejects.toThrow(/older HTTP\+SSE transport: pass transport/);
+  });
+
+  test.each(['auto', 'legacy'])("has the server's instructions, with %s negotiation", async (mode) => {
+    const { url } = closing(await serveHttp({ toolkits: [], instructions: 'Count first.' }));
+    expect((await connected({ url, clientOptions: { versionNegotiation: { mode } } })).instructions).toBe(
+      'Count first.',
+    );
   });
 
   test('does not take its headers along a redirect to another origin', async () => {

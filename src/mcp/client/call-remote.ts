@@ -1,12 +1,13 @@
 import type { CallToolResult, Progress } from '@modelcontextprotocol/client';
 import { textOf, ToolException, toolResult, UnknownOutcomeException, UsageError } from '../../index';
-import type { ContentPart, ToolResult, ToolRuntime } from '../../index';
+import type { ToolResult, ToolRuntime } from '../../index';
 import { LONGEST_TIMER_MS } from '../../async/timer-limit';
-import { mcpBlock } from '../content';
 import { clientSdk } from '../sdk';
 import type { Link } from './link';
-import { ANSWER_LOST } from './lost-answers';
+import { ANSWER_TOO_LARGE } from './message-reader';
 import type { McpTool } from './options';
+import { contentOf } from './remote-result';
+import { ANSWER_LOST } from './transport';
 
 /** The statuses that are given before a call starts. Others, such as 408 and 499, may come after it. */
 const REFUSALS = [401, 403, 404, 413, 429];
@@ -35,6 +36,9 @@ export async function callRemote(link: Link, { tool, args, runtime, onError }: R
     });
   } catch (cause) {
     if (signal.aborted || cause instanceof UsageError) throw cause;
+    if (cause instanceof clientSdk().ProtocolError && cause.code === ANSWER_TOO_LARGE) {
+      throw new UnknownOutcomeException(`The tool ran. ${cause.message} Ask for less at a time.`, { cause });
+    }
     if (cause instanceof clientSdk().ProtocolError && cause.code !== ANSWER_LOST) {
       throw new ToolException(cause.message, { cause });
     }
@@ -47,13 +51,6 @@ export async function callRemote(link: Link, { tool, args, runtime, onError }: R
   if (result.isError) throw new ToolException(textOf(content) || 'The tool failed, and gave no reason.');
   const isPlain = result.content.every((block) => block.type === 'text');
   return toolResult({ content: isPlain ? textOf(content) || undefined : content, artifact: result.structuredContent });
-}
-
-/** Servers repeat their content as structured content, images included, so a model gets that only if there is no other. */
-function contentOf({ content, structuredContent }: CallToolResult): ContentPart[] {
-  const parts = content.filter((block) => block.type !== 'text' || block.text !== '').map(mcpBlock);
-  if (parts.length > 0 || structuredContent === undefined) return parts;
-  return [{ type: 'text', text: JSON.stringify(structuredContent) }];
 }
 
 function failureOf(cause: unknown, wasSent: boolean): ToolException {

@@ -1,20 +1,28 @@
-import type { Client, Transport } from '@modelcontextprotocol/client';
+import type { Client, ClientOptions, McpSubscription } from '@modelcontextprotocol/client';
 import { UsageError } from '../../index';
-import { clientSdk, clientStdioSdk, identity } from '../sdk';
-import { failLostAnswers } from './lost-answers';
-import type { ConnectMcpOptions, McpTarget } from './options';
+import { clientSdk, identity } from '../sdk';
+import type { ConnectMcpOptions } from './options';
+import { failLostAnswers, replaceBrokenBlocks, transportTo } from './transport';
 
 /** The connection to one server. After a child has died or a session has ended, the next use makes a new one. */
 export class Link {
+  instructions?: string;
+  isClosed = false;
   private current?: Promise<Client>;
   private wasOpened = false;
-  private isClosed = false;
+  /** The client whose stream of announcements has ended. */
+  private deaf?: Client;
 
-  constructor(private readonly options: ConnectMcpOptions) {}
+  /** @param onChange Called when the server's list of tools may have changed. */
+  constructor(
+    private readonly options: ConnectMcpOptions,
+    private readonly onChange: () => void,
+  ) {}
 
   async use<Value>(work: (client: Client) => Promise<Value>): Promise<Value> {
     const opening = this.client();
     const client = await opening;
+    if (this.deaf === client) this.listenAgain(client);
     try {
       return await work(client);
     } catch (error) {
@@ -55,11 +63,16 @@ export class Link {
 
   private async open(onClose: () => void): Promise<Client> {
     const { options } = this;
-    if (this.wasOpened && 'transport' in options) throw new Error('The transport of the MCP connection has closed.');
+    const { wasOpened } = this;
+    if (wasOpened && 'transport' in options) throw new Error('The transport of the MCP connection has closed.');
     this.wasOpened = true;
     // On stdio, asking for the newest protocol would start the server's program twice.
     const versionNegotiation = { mode: 'url' in options ? 'auto' : 'legacy' } as const;
-    const client = new (clientSdk().Client)(identity(), { versionNegotiation, ...options.clientOptions });
+    const client = new (clientSdk().Client)(identity(), {
+      versionNegotiation,
+      ...options.clientOptions,
+      listChanged: this.listChanged(),
+    });
     const transport = transportTo(options);
     try {
       await client.connect(transport);
@@ -68,19 +81,38 @@ export class Link {
       throw error;
     }
     failLostAnswers(transport);
+    replaceBrokenBlocks(transport);
     client.onclose = onClose;
+    this.instructions = client.getInstructions();
+    this.watch(client, client.autoOpenedSubscription);
+    if (wasOpened) this.onChange();
     return client;
   }
-}
 
-function transportTo(target: McpTarget): Transport {
-  if ('transport' in target) return target.transport;
-  if ('url' in target) {
-    const requestInit = { headers: target.headers };
-    return new (clientSdk().StreamableHTTPClientTransport)(new URL(target.url), { requestInit });
+  /** Our handler, beside any that the application has given the SDK. */
+  private listChanged(): ClientOptions['listChanged'] {
+    const given = this.options.clientOptions?.listChanged;
+    const tools = given?.tools ?? { autoRefresh: false, debounceMs: 0, onChanged() {} };
+    const onChanged: typeof tools.onChanged = (...change) => {
+      this.onChange();
+      tools.onChanged(...change);
+    };
+    return { ...given, tools: { ...tools, onChanged } };
   }
-  const { command, args = [], env, cwd, stderr } = target;
-  // The SDK adds its short list of harmless variables to `env`, and Node leaves out those that are undefined.
-  const parameters = { command, args: [...args], env: env as Record<string, string>, cwd, stderr };
-  return new (clientStdioSdk().StdioClientTransport)(parameters);
+
+  /** From the 2026 revision, changes come on a stream of their own, which the SDK does not open a second time. */
+  private watch(client: Client, subscription: McpSubscription | undefined): void {
+    void subscription?.closed.then(() => (this.deaf = client));
+  }
+
+  private listenAgain(client: Client): void {
+    this.deaf = undefined;
+    client.listen(client.autoOpenedSubscription!.honoredFilter).then(
+      (subscription) => {
+        this.onChange();
+        this.watch(client, subscription);
+      },
+      () => (this.deaf = client),
+    );
+  }
 }

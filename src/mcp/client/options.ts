@@ -1,8 +1,8 @@
-import type { ClientOptions, Tool, Transport } from '@modelcontextprotocol/client';
 import { UsageError } from '../../index';
 import type { ToolOptions } from '../../index';
-import { isFunction, isObject, optionMistakes } from '../../options/check-options';
+import { checkOptions, FUNCTION, isFunction, isObject, LIST, OBJECT, TEXT } from '../../options/check-options';
 import type { OptionRules } from '../../options/check-options';
+import type { ClientOptions, Tool, Transport } from '../sdk-types';
 
 /** A tool as its server lists it. */
 export type McpTool = Tool;
@@ -41,21 +41,19 @@ export type ConnectMcpOptions = McpTarget & {
 
 type Rules = OptionRules<Record<string, unknown>>;
 
-const TEXT: Rules[string] = [(value) => typeof value === 'string', 'a text'];
-
 const SHARED_RULES: Rules = {
   prefix: TEXT,
   filter: [(value) => Array.isArray(value) || isFunction(value), 'a list of names, or a function of the tool'],
   toolOptions: [isFunction, 'a function of the tool'],
-  onError: [isFunction, 'a function'],
-  clientOptions: [isObject, 'an object'],
+  onError: FUNCTION,
+  clientOptions: OBJECT,
 };
 
 const TARGET_RULES: Record<string, Rules> = {
   command: {
     command: TEXT,
-    args: [Array.isArray, 'a list'],
-    env: [isObject, 'an object'],
+    args: LIST,
+    env: OBJECT,
     cwd: TEXT,
     stderr: [(value) => value === 'inherit' || value === 'ignore', "'inherit' or 'ignore'"],
   },
@@ -72,9 +70,14 @@ export function checkedOptions(options: ConnectMcpOptions): ConnectMcpOptions {
   const given = Object.fromEntries(Object.entries(options ?? {}).filter(([, value]) => value !== undefined));
   const [target, other] = Object.keys(TARGET_RULES).filter((name) => name in given);
   if (!target || other) throw new UsageError('connectMcp needs exactly one of command, url and transport.');
-  const [mistake] = optionMistakes<Record<string, unknown>>(given, { ...TARGET_RULES[target], ...SHARED_RULES });
-  if (mistake) throw new UsageError(`connectMcp: ${mistake}`);
+  checkOptions<Record<string, unknown>>('connectMcp', given, { ...TARGET_RULES[target], ...SHARED_RULES });
   return given as ConnectMcpOptions;
+}
+
+/** Without arguments, path and query, where keys are often put. */
+export function labelOf(target: McpTarget): string {
+  if ('url' in target) return `the MCP server at ${new URL(target.url).origin}`;
+  return 'command' in target ? `the MCP server "${target.command}"` : 'the MCP server';
 }
 
 function isAddress(value: unknown): boolean {
