@@ -60,9 +60,11 @@ export type {
   ModelRequest,
   ModelSetup,
   ServerTool,
+  ToolChoice,
 } from './models/chat-model';
 export { initChatModel } from './models/init-chat-model';
 export type { ChatModelOptions } from './models/init-chat-model';
+export type { ModelOption } from './models/to-chat-model';
 
 export { AgentExecutor, createAgent } from './agent/agent-executor';
 export type { AgentInput, AgentOptions, InvokeOptions, ResumeOptions } from './agent/agent-options';

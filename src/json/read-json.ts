@@ -1,4 +1,6 @@
 import { excerpt } from './excerpt';
+import { isJson } from './is-json';
+import { mendJson } from './mend-json';
 
 const MAX_ARGUMENT_BYTES = 8 * 1024 * 1024;
 export const MAX_ARGUMENT_DEPTH = 64;
@@ -9,7 +11,7 @@ export type JsonReading = { value: unknown; respelled?: number[] } | { problem: 
 const MAY_LOSE_DIGITS = /\d(?:[eE][-+]?\d|\d{15})|\.\d*0(?!\d)|-0(?![.\d])|\.\d{6}/;
 const QUOTE_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 
-/** Parses JSON that a model wrote, and refuses what is too large, too deep, or cannot be read without loss. */
+/** Parses JSON that a model wrote, mending it where nothing is lost. Refuses what is too large, too deep or inexact. */
 export function readJson(text: string): JsonReading {
   if (text.length > MAX_ARGUMENT_BYTES / 3 && Buffer.byteLength(text) > MAX_ARGUMENT_BYTES) {
     return { problem: 'cannot be over 8 MiB.' };
@@ -18,6 +20,8 @@ export function readJson(text: string): JsonReading {
   try {
     value = JSON.parse(text);
   } catch {
+    const mended = mendJson(text);
+    if (mended && isJson(mended)) return readJson(mended);
     return { problem: `could not be read as valid JSON. Received: ${excerpt(text, 200)}` };
   }
   const problem = limitProblem(value);

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import type { ToolCall } from './message';
+import type { Message, ToolCall } from './message';
 
 const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789';
 
@@ -8,6 +8,14 @@ export function newCallId(): string {
   let id = '';
   while (id.length < 9) id += ALPHABET[randomInt(ALPHABET.length)];
   return id;
+}
+
+export function callIdsIn(messages: readonly Message[]): Set<string> {
+  const ids = new Set<string>();
+  for (const message of messages) {
+    if (message.role === 'assistant') for (const { id } of message.toolCalls ?? []) ids.add(id);
+  }
+  return ids;
 }
 
 /** Replaces the ids that are missing, repeated among the calls, or already `taken` in the conversation. */

@@ -1,6 +1,10 @@
 import type { ToolCall } from './message';
+import { isPlainObject } from '../json/plain-json';
 import { limitProblem, readJson } from '../json/read-json';
 import type { JsonReading } from '../json/read-json';
+
+/** The most calls that one reply may hold. Past it, none of them runs. */
+export const MAX_CALLS = 1000;
 
 /** A call as a model or a caller wrote it. `args` may be an object, JSON text, empty or absent. */
 export type RawToolCall = Partial<Omit<ToolCall, 'args'>> & { name: string; args?: unknown };
@@ -19,10 +23,25 @@ export function toToolCall(raw: RawToolCall): ToolCall {
   return call;
 }
 
+/** Whether `toToolCall` would leave the call as it is. */
+export function isReadCall({ name, args, problem }: RawToolCall): boolean {
+  if (typeof name !== 'string' || !isPlainObject(args)) return false;
+  return problem === undefined ? !limitProblem(args) : Object.keys(args).length === 0;
+}
+
+/** Keeps a call from running. The model is told why. */
+export function withProblem(call: ToolCall, problem: string): ToolCall {
+  return call.problem === problem ? call : { ...call, args: {}, problem };
+}
+
+export function asOneOfTooMany(call: ToolCall): ToolCall {
+  return withProblem(call, `A reply may hold at most ${MAX_CALLS} calls, so none of its calls was run.`);
+}
+
 /** Marks a call from a reply that a length limit cut short. It never runs, however whole its arguments look. */
 export function asTruncated(call: ToolCall): ToolCall {
   const problem = 'The reply was cut off by the length limit. Call again, with fewer calls or shorter arguments.';
-  return { ...call, args: {}, problem };
+  return withProblem(call, problem);
 }
 
 function readArguments(args: unknown): JsonReading {

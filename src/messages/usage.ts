@@ -5,6 +5,8 @@ export interface Usage {
   totalTokens: number;
   /** The part of `inputTokens` that came from the provider's prompt cache. */
   cachedTokens: number;
+  /** The part of `inputTokens` that was written to that cache. Absent unless the provider reported some. */
+  cacheWriteTokens?: number;
   /** The part of `outputTokens` that went into reasoning. */
   reasoningTokens: number;
 }
@@ -19,11 +21,14 @@ export const NO_USAGE: Usage = Object.freeze({
 
 export function addUsage(total: Usage, more: Partial<Usage> = {}): Usage {
   const { inputTokens = 0, outputTokens = 0, totalTokens = inputTokens + outputTokens } = more;
-  return {
+  const sum: Usage = {
     inputTokens: total.inputTokens + inputTokens,
     outputTokens: total.outputTokens + outputTokens,
     totalTokens: total.totalTokens + totalTokens,
     cachedTokens: total.cachedTokens + (more.cachedTokens ?? 0),
     reasoningTokens: total.reasoningTokens + (more.reasoningTokens ?? 0),
   };
+  const cacheWriteTokens = (total.cacheWriteTokens ?? 0) + (more.cacheWriteTokens ?? 0);
+  if (cacheWriteTokens > 0) sum.cacheWriteTokens = cacheWriteTokens;
+  return sum;
 }

@@ -12,7 +12,9 @@ export function ownData(holder: { provider?: ProviderData }, target: Target): Re
 
 /** Marks a new call whose id would otherwise be replaced on the way back. Some models rely on their own odd ids. */
 export function withIdKept(call: ToolCall, target: Target): ToolCall {
-  return call.provider || fits(call.id, target) ? call : { ...call, provider: { name: target.sender, data: {} } };
+  return call.provider || !call.id || fits(call.id, target)
+    ? call
+    : { ...call, provider: { name: target.sender, data: {} } };
 }
 
 /** The ids in a message that this target made itself, and so takes back whatever their shape. */

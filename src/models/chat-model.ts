@@ -52,6 +52,8 @@ export interface ChatModel {
   generate(request: ModelRequest): Promise<ModelReply>;
   /** Called when an agent is created, with every tool that it may send. Throws if the provider would refuse one. */
   check?(setup: ModelSetup): void;
+  /** What the provider will be sent in a weaker form than was asked for. `toolwright check` prints these. */
+  warnings?(setup: ModelSetup): string[];
   readonly info?: {
     provider: string;
     model: string;

@@ -1,5 +1,6 @@
 import { ModelError } from '../errors';
 import { excerpt } from '../json/excerpt';
+import { isOutOfCredit, refusalIn } from './refusals';
 import type { Target } from './target';
 
 type FailureKind = 'refused' | 'unreachable' | 'stalled' | 'cut' | 'unreadable' | 'oversized';
@@ -42,6 +43,10 @@ export function causesOf(error: unknown): string {
 }
 
 const RETRY = 'Try again later.';
+const REFUSED = {
+  overflow: 'The request is too long. Send less, or use a model with a larger window.',
+  content: 'It does not take something in the messages.',
+};
 const HAPPENED: Record<FailureKind, string> = {
   refused: 'reported an error',
   unreachable: 'could not be reached',
@@ -54,7 +59,8 @@ const HAPPENED: Record<FailureKind, string> = {
 export function toModelError(failure: Failure, target: Target, key: string | undefined): ModelError {
   const { provider, model } = target;
   const { status, code } = failure.facts;
-  const [advice, retryable] = adviceFor(failure, target);
+  const refusal = failure.kind === 'refused' ? refusalIn(failure.detail, failure.facts) : {};
+  const [advice, retryable] = refusal.refused ? [REFUSED[refusal.refused], false] : adviceFor(failure, target);
   const keys = [key, ...keysIn(target.url)];
   // Cut after the key is gone, or a part of it could remain.
   const detail = excerpt(keys.reduce<string>(withoutKey, failure.detail), 1000)
@@ -66,6 +72,7 @@ export function toModelError(failure: Failure, target: Target, key: string | und
     status,
     code: code && keys.reduce<string>(withoutKey, code),
     retryable,
+    ...refusal,
   });
 }
 
@@ -77,23 +84,25 @@ function adviceFor({ kind, detail, facts }: Failure, { preset, url, api }: Targe
   if (kind === 'oversized') return ['Set maxTokens.', false];
   if (kind === 'unreadable') return ['Check baseURL (it often ends in /v1) and any proxy on the way.', false];
 
-  if (code === 'insufficient_quota' || status === 402) return ["Check the account's credit and limits.", false];
+  if (isOutOfCredit(detail, facts)) return ["Check the account's credit and limits.", false];
   if (code === 'tool_use_failed') return ["The model's call failed the provider's own check. Try again.", true];
-  if (status === 401 || status === 403) {
+  if (status === 401 || status === 403 || (status === 400 && /api.?key/i.test(detail))) {
     const source = [...preset.keyVariables.slice(0, 1), 'the apiKey option'].join(' or ');
     return [`Check the key in ${source}, and that it may use this model.`, false];
   }
   if (status === 404) return [`Check the model's name and baseURL, and that the server has the ${api} API.`, false];
   if (status === 429) return ['Send fewer requests, or raise maxRetries.', true];
-  if (status === 413 || /context.(length|window|size)/i.test(`${code} ${detail}`)) {
-    return ['The request is too long. Set contextBudget, or lower maxResultChars.', false];
-  }
   if (detail.includes('--jinja')) return ['Start the server with --jinja.', false];
   if (api === 'chat' && /tools.*reasoning_effort/i.test(detail)) {
     return ["Pass api: 'responses', or params: { reasoning_effort: 'none' }.", false];
   }
-  const passing = status ? status >= 500 || status === 408 || status === 409 : !code.startsWith('invalid');
+  const passing = status ? isPassing(status) : !code.startsWith('invalid');
   return passing ? [RETRY, true] : ["Check the model's options, params and tools against that message.", false];
+}
+
+/** Whether the same request may get a better status later. */
+export function isPassing(status: number): boolean {
+  return status >= 500 || status === 408 || status === 409 || status === 429;
 }
 
 /** Some gateways take their key in the query, and an error page may quote the address that was asked for. */

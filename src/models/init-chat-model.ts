@@ -2,6 +2,7 @@ import type { ChatModel } from './chat-model';
 import { checkOptions } from './model-options';
 import type { ChatModelOptions } from './model-options';
 import { openAIModel } from './openai/openai-model';
+import { settledModel } from './settled-model';
 import { MissingKeyError, resolveKey, resolveTarget } from './target';
 
 export type { ChatModelOptions } from './model-options';
@@ -24,9 +25,9 @@ export function initChatModel(spec: string, options: ChatModelOptions = {}): Req
   checkOptions(options);
   const target = resolveTarget(spec, { ...options });
   try {
-    return openAIModel(target, resolveKey(target));
+    return settledModel(openAIModel(target, resolveKey(target)));
   } catch (error) {
     if (!areKeysDeferred || !(error instanceof MissingKeyError)) throw error;
-    return { ...openAIModel(target, undefined), generate: () => Promise.reject(error) };
+    return settledModel({ ...openAIModel(target, undefined), generate: () => Promise.reject(error) });
   }
 }

@@ -132,7 +132,7 @@ describe('a buffered reply', () => {
   });
 
   test('with broken arguments goes back as valid JSON', async () => {
-    const { ask, sent } = await served('ollama:m', [chatReply([chatCall('a', 'f', '{"a":')]), chatReply('')]);
+    const { ask, sent } = await served('ollama:m', [chatReply([chatCall('a', 'f', '{"a":')]), chatReply('Oh.')]);
     const { message } = await ask();
     expect(message.toolCalls![0].problem).toContain('{"a":');
     await ask({ messages: [...hello, message, ...resultsFor(message)] });

@@ -20,7 +20,9 @@ async function expectRecorded(recording, model) {
     return;
   }
   const { message, finish } = await work;
-  expect(message.content).toBe(refusal ?? text);
+  const [, thought, answer = text] = /^<think>([^]*)<\/think>\s*([^]*)/.exec(text) ?? [];
+  expect(message.content).toBe(refusal ?? answer);
+  if (thought) expect(message.reasoning).toBe(thought.trim());
   if (reasoning) expect(message.reasoning).toBe(reasoning);
   expect(finish).toBe(refusal ? 'refusal' : truncated ? 'length' : toolCalls.length ? 'tool_calls' : 'stop');
   expect((message.toolCalls ?? []).map(({ provider, ...call }) => call)).toEqual(

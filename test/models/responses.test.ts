@@ -64,8 +64,8 @@ describe('a response', () => {
   });
 
   test('goes back without reasoning that led to nothing', async () => {
-    const { message, resend } = await received([thought('r1'), thought('r2')]);
-    expect(await resend(message, ...hello)).toEqual(hello);
+    const { message, resend } = await received([said('Hi'), thought('r1'), thought('r2')]);
+    expect(await resend(message)).toEqual([expect.objectContaining({ type: 'message' })]);
   });
 
   test('goes back with bare reasoning only if the provider stores it', async () => {

@@ -65,7 +65,7 @@ describe.each([
     ['a wrong model', refusal(404), /404.*model's name/, false],
     ['a rate limit', refusal(429), /429.*maxRetries/, true],
     ['a spent quota', refusal(429, { code: 'insufficient_quota' }), /credit/, false],
-    ['too long a request', refusal(400, { code: 'context_length_exceeded' }), /contextBudget/, false],
+    ['too long a request', refusal(400, { code: 'context_length_exceeded' }), /too long/, false],
   ])('turns %s into a ModelError', async (_case, answer, message, retryable) => {
     const { ask, stream } = await serve([answer, answer]);
     for (const request of [ask, stream]) {

@@ -1,7 +1,7 @@
 import { onAbort, untilAborted } from '../../async/abort';
+import { withIdKept } from '../call-identity';
 import type { ChatModel, ModelReply, ModelRequest } from '../chat-model';
 import { Failure, toModelError } from '../failure';
-import { settleReply } from '../settle-reply';
 import type { Target } from '../target';
 import { chatFormat } from './chat/chat-format';
 import { bodyWriter } from './request-body';
@@ -13,7 +13,7 @@ import { connect } from './transport/connection';
 import { readReply } from './transport/read-reply';
 
 /** A model behind Chat Completions or the Responses API. */
-export function openAIModel(target: Target, apiKey: string | undefined): Required<ChatModel> {
+export function openAIModel(target: Target, apiKey: string | undefined): ChatModel {
   // The key lives in closures only, so that logging the model or an agent cannot show it.
   const connection = connect(target, apiKey);
   const wire = target.api === 'chat' ? chatFormat(target) : responsesFormat(target);
@@ -25,9 +25,14 @@ export function openAIModel(target: Target, apiKey: string | undefined): Require
       const once = startsHostedCall(request.messages);
       const response = await connection.post(wire.path, writeBody(request), { signal, once });
       const { idleTimeoutMs } = connection;
-      const read = await readReply(response, wire.reader(request), { idleTimeoutMs, signal, onDelta: request.onDelta });
-      const reply = settleReply(read, request.messages, target);
-      strict?.restoreAbsence(reply.message, request);
+      const reply = await readReply(response, wire.reader(request), {
+        idleTimeoutMs,
+        signal,
+        onDelta: request.onDelta,
+      });
+      const { message } = reply;
+      message.toolCalls &&= message.toolCalls.map((call) => withIdKept(call, target));
+      strict?.restoreAbsence(message, request);
       return reply;
     } catch (error) {
       throw error instanceof Failure ? toModelError(error, target, connection.key()) : error;
