@@ -7,7 +7,14 @@ const LATIN_ACCENTS = /(?<=[a-z])\p{M}+/gu;
 /** No language stacks this many, and normalising a long run of them takes quadratic time. */
 const EXCESS_MARKS = /([\p{M}\p{Grapheme_Extend}]{30})[\p{M}\p{Grapheme_Extend}]+/gu;
 const ENGLISH_WORD = /^[a-z]{3,40}$/;
+const IDEOGRAPH = /\p{sc=Han}/gu;
+/** In pieces, since the segmenter takes quadratic time on some versions of Node. */
+const IDEOGRAPHS = /\p{sc=Han}{2,200}/gu;
+/** Chinese words of one character that say nothing about what is sought: particles, pronouns and the like. */
+const EMPTY_WORDS =
+  '的了是在我你您他她它们們吗嗎呢吧啊和与與或把被给給请請帮幫这這那个個有不也都就很要一下对對从從到为為';
 
+let words: Intl.Segmenter | undefined;
 let stem: ((word: string) => string) | undefined;
 
 /**
@@ -22,6 +29,23 @@ export function searchTerms(text: string): string[] {
     }
   }
   return terms;
+}
+
+/** What an index holds beside a text's terms. One ideograph can be a word, which no pair would match. */
+export function ideographsOf(text: string): string[] {
+  return text.match(IDEOGRAPH) ?? [];
+}
+
+/** The different terms that a query looks for, with the words of one ideograph that stand inside a sentence. */
+export function soughtTerms(query: string): string[] {
+  const terms = new Set(searchTerms(query));
+  for (const [run] of query.matchAll(IDEOGRAPHS)) {
+    words ??= new Intl.Segmenter('zh', { granularity: 'word' });
+    for (const { segment } of words.segment(run)) {
+      if ([...segment].length === 1 && !EMPTY_WORDS.includes(segment)) terms.add(segment);
+    }
+  }
+  return [...terms];
 }
 
 function pairs(word: string): string[] {

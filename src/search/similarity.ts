@@ -15,3 +15,10 @@ export function cosineSimilarity(a: ArrayLike<number>, b: ArrayLike<number>): nu
   }
   return product === 0 ? 0 : product / Math.sqrt(squaresA * squaresB);
 }
+
+/** What an application's `embed` gave for `count` texts. */
+export function checkedVectors(vectors: number[][], count: number): number[][] {
+  const isVector = (vector: number[]): boolean => vector?.length > 0 && Array.from(vector).every(Number.isFinite);
+  if (Array.isArray(vectors) && vectors.length === count && vectors.every(isVector)) return vectors;
+  throw new UsageError('embed must give one list of finite numbers for each text.');
+}

@@ -1,9 +1,10 @@
 import type MiniSearch from 'minisearch';
-import { searchTerms } from './search-terms';
+import { ideographsOf, searchTerms, soughtTerms } from './search-terms';
 import type { ToolDefinition } from '../messages/tool-definition';
 
 /** A whole document pasted as a message would match every tool, slowly. */
 const MAX_QUERY_LENGTH = 4000;
+const MAX_SENTENCES = 30;
 
 /** Words that a question is full of, and that say nothing about the tool that it needs. */
 const STOP_WORDS =
@@ -14,6 +15,11 @@ const STOP_WORDS =
 /** The textbook constants. */
 const BM25 = { k: 1.2, b: 0.75, d: 0 };
 
+/** What a point of BM25 counts for, beside a standard deviation of likeness in meaning. */
+const WORD_WEIGHT = 0.2;
+
+let segmenter: Intl.Segmenter | undefined;
+
 /** Ranks tools by the words of their names, descriptions and parameters, with BM25. */
 export class ToolIndex {
   private readonly index: MiniSearch;
@@ -21,28 +27,60 @@ export class ToolIndex {
 
   constructor(private readonly definitions: readonly ToolDefinition[]) {
     const Index: typeof MiniSearch = require('minisearch');
+    const tokenize = (text: string): string[] => searchTerms(text).concat(ideographsOf(text));
     const processTerm = (term: string): string | false => !this.stopWords.has(term) && term;
-    this.index = new Index({ fields: ['text'], tokenize: searchTerms, processTerm });
+    this.index = new Index({ fields: ['text'], tokenize, processTerm });
     // The name counts twice.
-    this.index.addAll(definitions.map((tool, id) => ({ id, text: `${tool.name} ${searchableText(tool)}` })));
+    this.index.addAll(
+      definitions.map(({ name, description, parameters }, id) => ({
+        id,
+        text: [name, name, description, ...wordsOf(parameters)].join('\n'),
+      })),
+    );
   }
 
   /** Every tool that shares a word with the query, the best first. */
   rank(query: string): ToolDefinition[] {
-    const tokenize = (text: string): string[] => [...new Set(searchTerms(text))];
-    return (
-      this.index
-        .search(query.slice(0, MAX_QUERY_LENGTH), { tokenize, bm25: BM25 })
+    return this.rankParts(queryParts(query));
+  }
+
+  /**
+   * Each part of a query has one vote, and shares it out among the tools by how well they match. So one of several
+   * requests in a message is not drowned by the others, and a part that matches nothing well changes little.
+   *
+   * @param likeness For each part, a score for each tool. With it, tools that share no word are ranked too.
+   */
+  rankParts(parts: string[], likeness?: number[][]): ToolDefinition[] {
+    const tools = this.definitions.map((definition) => ({ definition, votes: 0, isMatch: Boolean(likeness) }));
+    for (const [at, part] of parts.entries()) {
+      const scores = tools.map((_, id) => likeness?.[at][id] ?? 0);
+      for (const { id, score, queryTerms } of this.index.search(part, { tokenize: soughtTerms, bm25: BM25 })) {
         // MiniSearch multiplies a score by the number of words matched, which favours wordy tools. Plain BM25 does not.
-        .map(({ id, score, queryTerms }) => ({ id, score: score / queryTerms.length }))
-        .sort((a, b) => b.score - a.score)
-        .map(({ id }) => this.definitions[id])
-    );
+        scores[id] += (WORD_WEIGHT * score) / queryTerms.length;
+        tools[id].isMatch = true;
+      }
+      softmax(scores).forEach((share, id) => (tools[id].votes += share));
+    }
+    return tools
+      .filter(({ isMatch }) => isMatch)
+      .sort((a, b) => b.votes - a.votes)
+      .map(({ definition }) => definition);
   }
 }
 
-export function searchableText({ name, description, parameters }: ToolDefinition): string {
-  return [name, description, ...wordsOf(parameters)].join('\n');
+/** The query and, if it has several, its sentences. */
+export function queryParts(query: string): string[] {
+  const whole = query.slice(0, MAX_QUERY_LENGTH).toWellFormed();
+  segmenter ??= new Intl.Segmenter('en', { granularity: 'sentence' });
+  const sentences = Array.from(segmenter.segment(whole), ({ segment }) => segment.trim()).filter(Boolean);
+  return sentences.length > 1 ? [whole, ...sentences.slice(0, MAX_SENTENCES)] : [whole];
+}
+
+function softmax(scores: number[]): number[] {
+  const best = scores.reduce((a, b) => Math.max(a, b), -Infinity);
+  const weights = scores.map((score) => Math.exp(score - best));
+  const total = weights.reduce((a, b) => a + b, 0);
+  return weights.map((weight) => weight / total);
 }
 
 function* wordsOf(schema: unknown): Generator<string> {

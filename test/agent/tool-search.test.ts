@@ -75,14 +75,14 @@ describeWithData('on the BFCL catalogue', () => {
     byName.set(name, createTool({ name, description, schema, run() {} }));
   }
 
-  test('every tool that a question needs is in its top 10 at least 94% of the time', () => {
+  test('every tool that a question needs is in its top 10 at least 95% of the time', () => {
     const tools = scanToolkits([...byName.values()]);
     const hits = cases.filter(({ question, calls: needed }) => {
       const found = tools.search(question).map(({ name }) => name);
       return needed.every(({ name }) => found.includes(portable(name)));
     });
     expect(byName.size).toBe(892);
-    expect(hits.length / cases.length).toBeGreaterThanOrEqual(0.94);
+    expect(hits.length / cases.length).toBeGreaterThanOrEqual(0.95);
   });
 
   test('the first request is at least 95% smaller than with all tools', async () => {

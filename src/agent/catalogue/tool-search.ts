@@ -1,20 +1,14 @@
 import { UsageError } from '../../errors';
 import { excerpt } from '../../json/excerpt';
-import { cosineSimilarity } from '../../search/similarity';
-import type { Embed } from '../../runtime/store';
 import { isCount, isFunction, optionMistakes } from '../../options/check-options';
 import { enabledTools } from '../../tools/checks';
 import type { Environment } from '../../tools/environment';
 import type { ScannedTool } from '../../tools/scan/scanned-tool';
 import type { ToolDefinition } from '../../messages/tool-definition';
-import { searchableText } from '../../search/tool-index';
+import { MeaningIndex } from '../../search/meaning-index';
 import type { ToolRegistry } from '../../tools/tool-registry';
 import type { ToolSearchOptions } from '../agent-options';
 import type { BuiltInSpec } from './built-in-tool';
-
-/** Embedding services limit the number of texts in a request, and the length of each. */
-const EMBED_BATCH = 96;
-const EMBED_LENGTH = 8000;
 
 export const SEARCH_TOOLS: BuiltInSpec<{ query: string }> = {
   name: 'search_tools',
@@ -33,8 +27,7 @@ export const SEARCH_TOOLS: BuiltInSpec<{ query: string }> = {
 export class ToolSearch {
   private readonly pinned: ReadonlySet<string>;
   private readonly limit: number;
-  private readonly embed: Embed | undefined;
-  private vectors?: Promise<number[][]>;
+  private readonly meanings: MeaningIndex | undefined;
 
   /** @param room How many pinned and loaded tools fit in a request. */
   constructor(
@@ -52,7 +45,7 @@ export class ToolSearch {
     if (this.pinned.size >= room)
       throw new UsageError(`toolSearch: pin fewer than ${room} tools, to leave room for others.`);
     this.limit = Math.min(options.limit ?? 10, room - this.pinned.size);
-    this.embed = options.embed;
+    this.meanings = options.embed && new MeaningIndex(registry.definitions(), options.embed);
   }
 
   /** The pinned tools, then the loaded ones. Those loaded longest ago make way only when the provider's limit is reached. */
@@ -69,9 +62,7 @@ export class ToolSearch {
   /** The best matches among the tools that are enabled. */
   async find(query: string, environment: Environment): Promise<ToolDefinition[]> {
     if (query.trim() === '') return [];
-    const ranked = this.embed
-      ? await this.rankByMeaning(query, this.embed)
-      : this.registry.search(query, { limit: Infinity });
+    const ranked = this.meanings ? await this.meanings.rank(query) : this.registry.search(query, { limit: Infinity });
     const found: ScannedTool[] = [];
     for (let from = 0; from < ranked.length && found.length < this.limit; from += this.limit) {
       const batch = ranked.slice(from, from + this.limit).map(({ name }) => this.registry.lookup.find(name)!);
@@ -79,26 +70,4 @@ export class ToolSearch {
     }
     return found.slice(0, this.limit).map((tool) => tool.definition);
   }
-
-  private async rankByMeaning(query: string, embed: Embed): Promise<ToolDefinition[]> {
-    const definitions = this.registry.definitions();
-    this.vectors ??= embedAll(definitions.map(searchableText), embed).catch((error: unknown) => {
-      this.vectors = undefined;
-      throw error;
-    });
-    const [vectors, [wanted]] = await Promise.all([this.vectors, embedAll([query], embed)]);
-    return definitions
-      .map((definition, index) => ({ definition, score: cosineSimilarity(vectors[index], wanted) }))
-      .sort((a, b) => b.score - a.score)
-      .map(({ definition }) => definition);
-  }
-}
-
-async function embedAll(texts: string[], embed: Embed): Promise<number[][]> {
-  const vectors: number[][] = [];
-  for (let from = 0; from < texts.length; from += EMBED_BATCH) {
-    vectors.push(...(await embed(texts.slice(from, from + EMBED_BATCH).map((text) => excerpt(text, EMBED_LENGTH)))));
-  }
-  if (vectors.length !== texts.length) throw new UsageError('embed must give one vector for each text.');
-  return vectors;
 }

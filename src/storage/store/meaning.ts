@@ -1,5 +1,4 @@
-import { UsageError } from '../../errors';
-import { cosineSimilarity } from '../../search/similarity';
+import { checkedVectors, cosineSimilarity } from '../../search/similarity';
 import type { Embed } from '../../runtime/store';
 import { slicePage } from '../input';
 import type { Page } from '../input';
@@ -50,11 +49,7 @@ export class MeaningSearch {
 
   private async vectors(texts: string[]): Promise<string[]> {
     const { embed } = this;
-    const vectors = await embed(texts);
-    const isVector = (vector: number[]): boolean => vector?.length > 0 && Array.from(vector).every(Number.isFinite);
-    if (!Array.isArray(vectors) || vectors.length !== texts.length || !vectors.every(isVector)) {
-      throw new UsageError('embed must give one list of finite numbers for each text.');
-    }
+    const vectors = checkedVectors(await embed(texts), texts.length);
     return vectors.map((vector) => Buffer.from(Float32Array.from(vector).buffer).toString('hex'));
   }
 }
