@@ -5,6 +5,7 @@ export type { ConnectMcpOptions, McpTool } from './client/options';
 export { mcpBlock } from './content';
 export type { McpBlock } from './content';
 
+export type { McpOAuthOptions } from './server/authorization';
 export { createMcpServer } from './server/create-server';
 export { createMcpHandler } from './server/http-handler';
 export type { McpHandler, McpHandlerOptions } from './server/http-handler';

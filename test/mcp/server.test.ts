@@ -1,26 +1,17 @@
 import { once } from 'node:events';
-import { request } from 'node:http';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, InMemoryTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Exclude } from 'class-transformer';
-import { Arg, createAgent, InjectContext, InMemoryStore, Tool, ToolException, toolResult } from 'toolwright';
-import { createMcpHandler, createMcpServer, mcpBlock, serveHttp } from 'toolwright/mcp';
+import { createAgent, InMemoryStore, ToolException, toolResult } from 'toolwright';
+import { createMcpServer, mcpBlock, serveHttp } from 'toolwright/mcp';
 import { scriptedModel } from 'toolwright/testing';
 import { gate, never, tool } from '../support/script';
-import { closing, listening } from './support/closing';
+import { closing } from './support/closing';
+import { byHeader, Courses } from './support/courses';
 import { PIXEL } from './support/pixel';
 
-class Courses {
-  @Tool({ description: 'Book seats.', idempotent: true })
-  book(@Arg('seats') seats: number, @InjectContext('userId') userId: string) {
-    return { seats, userId };
-  }
-}
-
-const byHeader = ({ headers }) => ({ userId: headers.get('x-user') });
 const textIn = (result) => result.content.map((block) => block.text).join('\n');
 const call = (client, name, args = {}, options = {}) => client.callTool({ name, arguments: args }, options);
 
@@ -241,93 +232,5 @@ describe('on any transport', () => {
     const { tools } = createAgent({ model: scriptedModel([]), toolkits: [Courses] });
     expect(() => createMcpServer({ toolkits: tools, scope: () => ['a'] })).toThrow(/"scope" does not apply/);
     expect(() => createMcpServer({ toolkits: [Courses], contxt: {} } as any)).toThrow(/no option "contxt"/);
-  });
-});
-
-describe('the HTTP endpoint', () => {
-  const clientInfo = { name: 'test', version: '1' };
-  const message = (method, params = {}) => JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
-  const INITIALIZE = message('initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo });
-  const urlOf = async (options = {}) => closing(await serveHttp({ toolkits: [Courses], ...options })).url;
-
-  async function post(url, headers = {}, body = INITIALIZE) {
-    const usual = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
-    const [response] = await once(
-      request(url, { method: 'POST', headers: { ...usual, ...headers } }).end(body),
-      'response',
-    );
-    const text = (await response.toArray()).join('');
-    return { status: response.statusCode, text, session: response.headers['mcp-session-id'] };
-  }
-
-  test('listens on loopback, and refuses other hosts and origins unless they are allowed', async () => {
-    const closed = await urlOf();
-    const open = await urlOf({ allowedHosts: ['API.example.com:443'], allowedOrigins: ['https://app.example.com'] });
-    expect(closed).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/mcp$/);
-    for (const headers of [{ host: 'api.example.com' }, { origin: 'https://app.example.com' }]) {
-      expect([(await post(closed, headers)).status, (await post(open, headers)).status]).toEqual([403, 200]);
-    }
-    expect((await post(open, { origin: 'null' })).status).toBe(403);
-    await expect(urlOf({ allowedHosts: ['*'] })).rejects.toThrow(/not a host name/);
-  });
-
-  test('does not take the letters of a text for a list of hosts', async () => {
-    const url = await urlOf({ allowedHosts: 'api' });
-    expect([(await post(url, { host: 'a' })).status, (await post(url, { host: 'api' })).status]).toEqual([403, 200]);
-  });
-
-  test.each([{ allowedOrigins: 'app.example.com' }, { maxSessions: NaN }, { maxBodyBytes: '4mb' }])(
-    'refuses the option %p',
-    (options) => expect(urlOf(options)).rejects.toThrow(`${Object.keys(options)[0]} must be`),
-  );
-
-  test('refuses a body that is too large or not JSON, and another path', async () => {
-    const url = await urlOf({ maxBodyBytes: 1000 });
-    const large = message('ping', { padding: 'x'.repeat(1000) });
-    expect((await post(url, {}, large)).status).toBe(413);
-    expect((await post(url, { 'transfer-encoding': 'chunked' }, large)).status).toBe(413);
-    expect((await post(url, {}, '{"jsonrpc":')).status).toBe(400);
-    expect((await post(url, { 'content-type': 'text/plain' })).status).toBe(415);
-    expect((await post(`${url}x`)).status).toBe(404);
-    expect((await post(url)).status).toBe(200);
-  });
-
-  test('a context function that throws refuses the request, without its text', async () => {
-    const onError = jest.fn();
-    const context = ({ headers }) => {
-      throw headers.has('x-user') ? new Response('Pay first.', { status: 402 }) : new Error('hunter2');
-    };
-    const url = await urlOf({ context, onError });
-    expect(await post(url)).toEqual({ status: 401, text: expect.not.stringContaining('hunter2'), session: undefined });
-    expect(await post(url, { 'x-user': 'u1' })).toMatchObject({ status: 402, text: 'Pay first.' });
-    expect(onError).toHaveBeenCalledTimes(1);
-  });
-
-  test("a session does not keep its opener's context", async () => {
-    const url = await urlOf({ context: byHeader });
-    const { session } = await post(url, { 'x-user': 'first' });
-    const book = message('tools/call', { name: 'book', arguments: { seats: 1 } });
-    expect((await post(url, { 'x-user': 'second', 'mcp-session-id': session }, book)).text).toContain('second');
-  });
-
-  test('past maxSessions, the session that was unused for longest ends', async () => {
-    const url = await urlOf({ maxSessions: 2 });
-    const ping = async ({ session }) => (await post(url, { 'mcp-session-id': session }, message('ping'))).status;
-    const [first, second] = [await post(url), await post(url)];
-    await ping(first);
-    const third = await post(url);
-    expect([await ping(first), await ping(second), await ping(third)]).toEqual([200, 404, 200]);
-    expect(await post(await urlOf({ maxSessions: 0 }))).toMatchObject({ status: 200, session: undefined });
-  });
-
-  test("mounts behind an application's body parser and authentication", async () => {
-    const context = ({ authInfo }) => ({ userId: authInfo.clientId });
-    const handler = closing(createMcpHandler({ toolkits: [Courses], context }));
-    const url = await listening(async (incoming, response) => {
-      await handler(Object.assign(incoming, { body: await json(incoming), auth: { clientId: 'u7' } }), response);
-    });
-    expect((await post(url, {}, message('tools/call', { name: 'book', arguments: { seats: 1 } }))).text).toContain(
-      'u7',
-    );
   });
 });

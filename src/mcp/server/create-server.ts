@@ -1,14 +1,8 @@
-import type {
-  CallToolRequest,
-  CallToolResult,
-  InputRequiredResult,
-  Server,
-  ServerContext,
-  Tool,
-} from '@modelcontextprotocol/server';
+import type { CallToolRequest, CallToolResult, InputRequiredResult, Tool } from '@modelcontextprotocol/server';
 import { ToolInputError } from '../../index';
 import { toBlocks } from '../content';
 import { serverSdk } from '../sdk';
+import type { Server, ServerContext } from '../sdk-types';
 import { elicitationOf } from './elicit-approval';
 import { requests } from './inject-request';
 import { serviceOf } from './options';
@@ -38,8 +32,8 @@ async function listTools(service: Service, { http, mcpReq }: ServerContext): Pro
   const { tools } = service;
   const { signal } = mcpReq;
   try {
-    const context = await service.contextOf(http?.req, http?.authInfo);
-    const definitions = await tools.enabledDefinitions({ context, signal });
+    const caller = await service.callerOptions(http);
+    const definitions = await tools.enabledDefinitions({ ...caller, signal });
     return {
       tools: definitions.map(({ name, description, parameters }) => ({
         name,
@@ -64,8 +58,8 @@ async function callTool(
   requests.set(callbacks, mcpReq);
   const elicitation = service.elicitApproval ? elicitationOf(server, mcpReq) : undefined;
   try {
-    const context = await service.contextOf(http?.req, http?.authInfo);
-    const options = { context, signal, callbacks, approve: elicitation?.approve };
+    const caller = await service.callerOptions(http);
+    const options = { ...caller, signal, callbacks, approve: elicitation?.approve };
     const { content, status } = await service.tools.call({ name, args }, options);
     return elicitation?.question ?? { content: toBlocks(content), isError: status === 'error' };
   } catch (error) {

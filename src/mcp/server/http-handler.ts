@@ -1,9 +1,11 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { McpHandlerRequestOptions } from '@modelcontextprotocol/server';
 import { UsageError } from '../../index';
-import { isCount, optionMistakes } from '../../options/check-options';
+import { checkOptions, isCount, OBJECT } from '../../options/check-options';
 import type { OptionRules } from '../../options/check-options';
 import { nodeSdk, serverSdk } from '../sdk';
+import { Authorization, jsonRpcError } from './authorization';
+import type { McpOAuthOptions } from './authorization';
 import { serverFor } from './create-server';
 import { serviceOf } from './options';
 import type { McpServerOptions } from './options';
@@ -18,11 +20,24 @@ export interface McpHandlerOptions<Context extends object = Record<string, unkno
   maxBodyBytes?: number;
   /** The most sessions kept for clients of the 2025 protocol. With 0, any replica can serve any request. Default: 1,000. */
   maxSessions?: number;
+  /** Serves the metadata by which an OAuth client finds its authorisation server, and names it in each 401. */
+  oauth?: McpOAuthOptions;
 }
 
-/** A request listener for `node:http`, Express or NestJS. A body that a parser left in `request.body` is used as it is. */
+interface FastifyReply {
+  raw: ServerResponse;
+  hijack(): unknown;
+  getHeaders(): Record<string, number | string | string[] | undefined>;
+}
+
+/** A request listener for `node:http`, Express, Fastify or NestJS. A body that a parser left in `request.body` is used as it is. */
 export interface McpHandler {
-  (request: IncomingMessage & { body?: unknown }, response: ServerResponse): Promise<void>;
+  (
+    request: (IncomingMessage | { raw: IncomingMessage }) & { body?: unknown },
+    response: ServerResponse | FastifyReply,
+  ): Promise<void>;
+  /** With `oauth`, a second path to route to this handler, outside any authentication. */
+  readonly metadataPath: string | undefined;
   /** Cancels the calls under way and ends the sessions. */
   close(): Promise<void>;
 }
@@ -32,6 +47,7 @@ const RULES: OptionRules<Omit<McpHandlerOptions, keyof McpServerOptions>> = {
   allowedOrigins: [Array.isArray, 'a list of host names'],
   maxBodyBytes: [(value) => isCount(value) && value !== Infinity, 'a whole number above 0'],
   maxSessions: [(value) => value === 0 || isCount(value), 'a whole number'],
+  oauth: OBJECT,
 };
 
 /**
@@ -41,43 +57,73 @@ const RULES: OptionRules<Omit<McpHandlerOptions, keyof McpServerOptions>> = {
  * @example app.all('/mcp', createMcpHandler({ toolkits: [Courses], allowedHosts: ['api.example.com'] }));
  */
 export function createMcpHandler<Context extends object>(options: McpHandlerOptions<Context>): McpHandler {
-  const { allowedHosts = [], allowedOrigins = [], maxBodyBytes = 4 * 2 ** 20, maxSessions = 1000, ...rest } = options;
-  const [mistake] = optionMistakes({ allowedHosts, allowedOrigins, maxBodyBytes, maxSessions }, RULES);
-  if (mistake) throw new UsageError(`MCP over HTTP: ${mistake}`);
+  const {
+    allowedHosts = [],
+    allowedOrigins = [],
+    maxBodyBytes = 4 * 2 ** 20,
+    maxSessions = 1000,
+    oauth,
+    ...rest
+  } = options;
+  checkOptions('MCP over HTTP', { allowedHosts, allowedOrigins, maxBodyBytes, maxSessions, oauth }, RULES);
   const { toNodeHandler, hostHeaderValidation, originValidation } = nodeSdk();
   const sdk = serverSdk();
   const service = serviceOf(rest);
-  const checkHost = hostHeaderValidation([...sdk.localhostAllowedHostnames(), ...allowedHosts.map(hostNameOf)]);
+  const authorization = new Authorization(oauth);
+  const { metadata } = authorization;
+  const hosts = [...allowedHosts, ...(oauth ? [oauth.resource] : [])];
+  const checkHost = hostHeaderValidation([...sdk.localhostAllowedHostnames(), ...hosts.map(hostNameOf)]);
   const checkOrigin = originValidation([...sdk.localhostAllowedOrigins(), ...allowedOrigins.map(hostNameOf)]);
   const stateless = sdk.createMcpHandler(() => serverFor(service));
   const sessions = new Sessions(service, maxSessions);
 
-  async function fetch(request: Request, given: McpHandlerRequestOptions = {}): Promise<Response> {
+  async function answer(original: object, request: Request, given: McpHandlerRequestOptions = {}): Promise<Response> {
     try {
-      await service.contextOf(request, given.authInfo);
+      await service.admit(request, { headers: request.headers, authInfo: given.authInfo, request: original });
     } catch (error) {
-      if (error instanceof Response) return error;
-      service.report(error);
-      return refusal(401, 'The request was refused.');
+      const refusal = authorization.refusalFor(error);
+      if (!refusal) service.report(error);
+      return refusal ?? jsonRpcError(500, 'The request failed with an internal error.', sdk.INTERNAL_ERROR);
     }
     const parsedBody = given.parsedBody ?? (request.body ? await request.json().catch(() => null) : undefined);
-    if (parsedBody === null) return refusal(400, 'The body is not a JSON message.', sdk.PARSE_ERROR);
+    if (parsedBody === null) return jsonRpcError(400, 'The body is not a JSON message.', sdk.PARSE_ERROR);
 
     const passed = { ...given, parsedBody };
     const id = request.headers.get('mcp-session-id');
     if (maxSessions > 0 && (await sdk.isLegacyRequest(request, parsedBody))) {
       if (sdk.isInitializeRequest(parsedBody)) return sessions.open(request, passed);
-      if (id) return sessions.continue(id, request, passed) ?? refusal(404, 'The session has ended. Start a new one.');
+      if (id) return sessions.continue(id, request, passed);
     }
     return stateless.fetch(request, passed);
   }
 
-  const listener = toNodeHandler({ fetch }, { maxRequestBodySize: maxBodyBytes, onerror: service.report });
-  const handler = async (...[request, response]: Parameters<McpHandler>): Promise<void> => {
-    if (!checkHost(request, response) || !checkOrigin(request, response)) return;
-    await listener(request, response, request.readableEnded ? request.body : undefined);
+  const handler = async (...[original, reply]: Parameters<McpHandler>): Promise<void> => {
+    const request = 'raw' in original ? original.raw : original;
+    const response = 'raw' in reply ? takeOver(reply) : reply;
+    if (!checkHost(request, response)) return;
+    // Express cuts the path at which it mounts a handler off `url`.
+    const { url = '', originalUrl = url } = request as { url?: string; originalUrl?: string };
+    if (metadata && originalUrl.split('?')[0] === metadata.path) {
+      const headers = { 'access-control-allow-origin': '*', 'access-control-allow-headers': '*' };
+      return void response.writeHead(200, { ...headers, 'content-type': 'application/json' }).end(metadata.json);
+    }
+    if (!checkOrigin(request, response)) return;
+    const listener = toNodeHandler(
+      { fetch: (...passed) => answer(original, ...passed) },
+      { maxRequestBodySize: maxBodyBytes, onerror: service.report },
+    );
+    await listener(request, response, request.readableEnded ? original.body : undefined);
   };
-  return Object.assign(handler, { close: async () => void (await Promise.all([stateless.close(), sessions.close()])) });
+  const close = async (): Promise<void> => void (await Promise.all([stateless.close(), sessions.close()]));
+  return Object.assign(handler, { metadataPath: metadata?.path, close });
+}
+
+/** Keeps the headers that Fastify's hooks have set. */
+function takeOver(reply: FastifyReply): ServerResponse {
+  reply.hijack();
+  for (const [name, value] of Object.entries(reply.getHeaders()))
+    if (value !== undefined) reply.raw.setHeader(name, value);
+  return reply.raw;
 }
 
 /** The SDK compares bare host names, and people write origins and ports too. */
@@ -85,8 +131,4 @@ function hostNameOf(entry: string): string {
   const url = entry.includes('://') ? entry.trim() : `http://${entry.trim()}`;
   if (URL.canParse(url) && !url.includes('*')) return new URL(url).hostname;
   throw new UsageError(`"${entry}" is not a host name. List each one in full, such as api.example.com.`);
-}
-
-function refusal(status: number, message: string, code = -32000): Response {
-  return Response.json({ jsonrpc: '2.0', id: null, error: { code, message } }, { status });
 }

@@ -1,6 +1,6 @@
-import type { ServerContext } from '@modelcontextprotocol/server';
 import { createInjector } from '../../index';
 import type { Callback } from '../../index';
+import type { ServerContext } from '../sdk-types';
 
 /** The SDK's handle on a request, with `log`, `elicitInput`, `requestSampling` and `notify`. */
 export type McpRequest = ServerContext['mcpReq'];

@@ -1,8 +1,8 @@
-import type { AuthInfo } from '@modelcontextprotocol/server';
 import { scanToolkits, UsageError } from '../../index';
 import type { RegistryOptions, ToolkitEntry, ToolRegistry } from '../../index';
 import { reporter } from '../../async/reporter';
 import { identity } from '../sdk';
+import type { AuthInfo, ServerContext } from '../sdk-types';
 
 /** What the `context` function learns of a request. */
 export interface McpCaller {
@@ -10,14 +10,16 @@ export interface McpCaller {
   headers: Headers;
   /** What your middleware put in `request.auth`. */
   authInfo?: AuthInfo;
+  /** The HTTP request, as your framework gave it to the handler. */
+  request?: object;
 }
 
 export interface McpServerOptions<Context extends object = Record<string, unknown>> extends RegistryOptions<Context> {
   /** Toolkits, or a registry such as `agent.tools`, which brings its own store, scope and middleware. */
   toolkits: readonly ToolkitEntry[] | ToolRegistry;
   /**
-   * The context of every call, or a function that builds it from each request. If the function throws, the request is
-   * refused: over HTTP with status 401, or with the `Response` that was thrown.
+   * The context of every call, or a function that builds it from each request. To refuse a request, throw a
+   * `CredentialsError` (status 401) or a `Response`. Any other error is an outage: status 500.
    */
   context?: Context | ((caller: McpCaller) => Context | Promise<Context>);
   /** Asks the client's user about a call that needs approval. Default: `false`, so such a call is refused. */
@@ -32,33 +34,36 @@ export interface McpServerOptions<Context extends object = Record<string, unknow
   instructions?: string;
 }
 
+type CallerOptions = { context?: object; request?: object };
+
 /** What the connections and requests of one service share. */
 export interface Service {
   tools: ToolRegistry;
   info: { name: string; version: string };
   instructions: string | undefined;
   elicitApproval: boolean;
-  contextOf(request: Request | undefined, authInfo: AuthInfo | undefined): Promise<object | undefined>;
+  /** Builds the context of an HTTP request, once for all that it asks. */
+  admit(request: Request, caller: McpCaller): Promise<void>;
+  callerOptions(http: ServerContext['http']): Promise<CallerOptions>;
   report(error: unknown): void;
 }
 
 export function serviceOf<Context extends object>(options: McpServerOptions<Context>): Service {
   const { toolkits, context, elicitApproval, onError, name, version, instructions, ...rest } = options;
   const ours = identity();
-  // An HTTP request is asked for its context twice: to admit it, and to run its call.
-  const built = new WeakMap<Request, Promise<object | undefined>>();
-  const build = async (caller: McpCaller): Promise<object | undefined> =>
-    typeof context === 'function' ? context(caller) : context;
+  const admitted = new WeakMap<Request, CallerOptions>();
+  const build = async (caller: McpCaller): Promise<CallerOptions> => ({
+    context: typeof context === 'function' ? await context(caller) : context,
+    request: caller.request,
+  });
   return {
     tools: registryOf(toolkits, rest),
     info: { name: name ?? ours.name, version: version ?? ours.version },
     instructions,
     elicitApproval: elicitApproval === true,
-    contextOf(request, authInfo): Promise<object | undefined> {
-      if (!request) return build({ headers: new Headers(), authInfo });
-      if (!built.has(request)) built.set(request, build({ headers: request.headers, authInfo }));
-      return built.get(request)!;
-    },
+    admit: async (request, caller) => void admitted.set(request, await build(caller)),
+    callerOptions: async ({ req, authInfo } = {}) =>
+      (req && admitted.get(req)) ?? build({ headers: req?.headers ?? new Headers(), authInfo }),
     report: reporter(onError),
   };
 }

@@ -33,7 +33,8 @@ export async function serveHttp<Context extends object>(options: McpHttpOptions<
   // Spreading a text would allow each of its letters.
   const handler = createMcpHandler({ ...rest, allowedHosts: [name].concat(allowedHosts) });
   const server = createServer((request, response) => {
-    if (/^\/mcp\/?(\?|$)/.test(request.url ?? '')) void handler(request, response);
+    const [path] = request.url!.split('?');
+    if (/^\/mcp\/?$/.test(path) || path === handler.metadataPath) void handler(request, response);
     else response.writeHead(404, { 'content-type': 'text/plain' }).end('The MCP endpoint is /mcp.');
   });
   await once(server.listen(port, host), 'listening');
