@@ -6,7 +6,7 @@ import type { ServerContext } from '../sdk-types';
 export type McpRequest = ServerContext['mcpReq'];
 
 /** A call's list of callbacks stands for the call, which keeps the request out of its context and metadata. */
-export const requests = new WeakMap<readonly Callback[], McpRequest>();
+export const requests: WeakMap<readonly Callback[], McpRequest> = new WeakMap();
 
 /** Fills the parameter with the `McpRequest` that a call answers, or `undefined` when it did not come over MCP. */
 export function InjectMcpRequest(): ParameterDecorator {
