@@ -45,6 +45,9 @@ export interface ModelReply {
   message: AssistantMessage;
   usage?: Partial<Usage>;
   finish: FinishReason;
+  /** The provider's id for the reply, and its name for the model that wrote it. */
+  id?: string;
+  model?: string;
 }
 
 /** A language model. Only `generate` is needed to bring your own. */
@@ -57,6 +60,8 @@ export interface ChatModel {
   readonly info?: {
     provider: string;
     model: string;
+    /** Where requests go, such as `https://api.openai.com`. */
+    origin?: string;
     /** The most tools that one request may carry. */
     maxTools?: number;
   };

@@ -1,6 +1,6 @@
 import type { Attributes } from '@opentelemetry/api';
 import { ModelError } from '../index';
-import type { ChatModel, ToolMessage, Usage } from '../index';
+import type { ChatModel, ModelReply, ToolMessage, Usage } from '../index';
 
 /** The presets that the conventions know by another name. */
 const PROVIDER_NAMES = new Map([
@@ -11,7 +11,24 @@ const PROVIDER_NAMES = new Map([
 
 export function modelAttributes({ info }: ChatModel): Attributes {
   const provider = info?.provider ?? 'custom';
-  return { 'gen_ai.provider.name': PROVIDER_NAMES.get(provider) ?? provider, 'gen_ai.request.model': info?.model };
+  const name = PROVIDER_NAMES.get(provider) ?? provider;
+  return { 'gen_ai.provider.name': name, ...(info && { 'gen_ai.request.model': info.model }) };
+}
+
+export function serverAttributes({ info }: ChatModel): Attributes {
+  if (!info?.origin || !URL.canParse(info.origin)) return {};
+  const { hostname, port, protocol } = new URL(info.origin);
+  const usualPort = protocol === 'https:' ? 443 : 80;
+  return { 'server.address': hostname.replace(/^\[|\]$/g, ''), 'server.port': Number(port || usualPort) };
+}
+
+export function replyAttributes({ id, model, finish, usage }: ModelReply): Attributes {
+  return {
+    ...usageAttributes(usage),
+    'gen_ai.response.id': id,
+    'gen_ai.response.model': model,
+    'gen_ai.response.finish_reasons': [finish],
+  };
 }
 
 /** A count of 0 means that the provider gave none, so it is left out. */
@@ -20,6 +37,7 @@ export function usageAttributes(usage: Partial<Usage> | undefined): Attributes {
     'gen_ai.usage.input_tokens': usage?.inputTokens || undefined,
     'gen_ai.usage.output_tokens': usage?.outputTokens || undefined,
     'gen_ai.usage.cache_read.input_tokens': usage?.cachedTokens || undefined,
+    'gen_ai.usage.cache_creation.input_tokens': usage?.cacheWriteTokens || undefined,
     'gen_ai.usage.reasoning.output_tokens': usage?.reasoningTokens || undefined,
   };
 }

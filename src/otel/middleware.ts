@@ -1,11 +1,19 @@
-import type { Attributes, Span, SpanKind, TracerProvider } from '@opentelemetry/api';
+import type { Attributes, MeterProvider, Span, SpanKind, TracerProvider } from '@opentelemetry/api';
 import { requireOptional } from '../errors/require-optional';
-import { textOf, UsageError } from '../index';
-import type { Callback, Middleware } from '../index';
-import { isFunction, optionMistakes } from '../options/check-options';
+import { textOf } from '../index';
+import type { Callback, Middleware, ModelDelta } from '../index';
+import { checkOptions, FLAG, isFunction, TEXT } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
-import { errorType, modelAttributes, resultErrorType, usageAttributes } from './attributes';
+import {
+  errorType,
+  modelAttributes,
+  replyAttributes,
+  resultErrorType,
+  serverAttributes,
+  usageAttributes,
+} from './attributes';
 import { inputContent, outputContent } from './content';
+import { ModelCallMeter } from './metrics';
 
 export interface OpenTelemetryOptions {
   /** Goes in the name of each run's span, and in `gen_ai.agent.name`. */
@@ -14,12 +22,15 @@ export interface OpenTelemetryOptions {
   recordContent?: boolean;
   /** Default: the global one. */
   tracerProvider?: TracerProvider;
+  /** Default: the global one. */
+  meterProvider?: MeterProvider;
 }
 
 const RULES: OptionRules<OpenTelemetryOptions> = {
-  agentName: [(value) => typeof value === 'string', 'a text'],
-  recordContent: [(value) => typeof value === 'boolean', 'true or false'],
+  agentName: TEXT,
+  recordContent: FLAG,
   tracerProvider: [(value) => isFunction(Object(value).getTracer), 'a TracerProvider'],
+  meterProvider: [(value) => isFunction(Object(value).getMeter), 'a MeterProvider'],
 };
 
 interface Operation {
@@ -31,16 +42,15 @@ interface Operation {
 }
 
 /**
- * Middleware that makes a span of each run, model call and tool call, under the GenAI semantic conventions.
- * Needs the package `@opentelemetry/api`.
+ * Middleware that makes a span of each run, model call and tool call, and measures the model calls, under the GenAI
+ * semantic conventions. Needs the package `@opentelemetry/api`.
  *
  * @example createAgent({ model, toolkits, middleware: [openTelemetry({ agentName: 'advisor' })] })
  */
 export function openTelemetry(settings: OpenTelemetryOptions = {}): Middleware {
-  const [mistake] = optionMistakes(settings, RULES);
-  if (mistake) throw new UsageError(`openTelemetry: ${mistake}`);
-  const { agentName, recordContent, tracerProvider } = settings;
-  const { context, trace, SpanKind, SpanStatusCode } = requireOptional<typeof import('@opentelemetry/api')>(
+  checkOptions('openTelemetry', settings, RULES);
+  const { agentName, recordContent, tracerProvider, meterProvider } = settings;
+  const { context, metrics, trace, SpanKind, SpanStatusCode } = requireOptional<typeof import('@opentelemetry/api')>(
     () => require('@opentelemetry/api'),
     'toolwright/otel',
     '@opentelemetry/api',
@@ -90,10 +100,12 @@ export function openTelemetry(settings: OpenTelemetryOptions = {}): Middleware {
       });
     },
 
-    wrapModelCall({ model, config, messages, onDelta, outputSchema }, next) {
+    wrapModelCall(request, next) {
+      const { model, config, messages, onDelta, outputSchema } = request;
       const run = runs.get(config.callbacks)?.setAttributes(modelAttributes(model));
+      const shared = { 'gen_ai.operation.name': 'chat', ...modelAttributes(model), ...serverAttributes(model) };
       const attributes = {
-        ...modelAttributes(model),
+        ...shared,
         'gen_ai.conversation.id': config.threadId,
         'gen_ai.request.stream': onDelta && true,
         'gen_ai.output.type': outputSchema && 'json',
@@ -101,10 +113,23 @@ export function openTelemetry(settings: OpenTelemetryOptions = {}): Middleware {
       const operation = { name: 'chat', subject: model.info?.model, kind: SpanKind.CLIENT, attributes, run } as const;
       return traced(operation, async (span) => {
         if (takesContent(span)) span.setAttributes(inputContent(messages));
-        const reply = await next();
+        // Unlike a tracer, a meter that is taken before the application's SDK has started records nothing for good.
+        const meter = new ModelCallMeter(meterProvider ?? metrics.getMeterProvider(), shared);
+        const timed = (delta: ModelDelta): void | Promise<void> => {
+          if (delta.type !== 'reset') meter.chunk();
+          return onDelta!(delta);
+        };
+        const reply = await next(onDelta && { ...request, onDelta: timed }).catch((error) => {
+          meter.failed(error);
+          throw error;
+        });
         // The loop has a better message for a model that gave no reply than a TypeError from here.
         if (!reply?.message) return reply;
-        span.setAttributes({ ...usageAttributes(reply.usage), 'gen_ai.response.finish_reasons': [reply.finish] });
+        meter.replied(reply);
+        span.setAttributes({
+          ...replyAttributes(reply),
+          'gen_ai.response.time_to_first_chunk': meter.secondsToFirstChunk,
+        });
         if (takesContent(span))
           span.setAttributes(outputContent({ ...reply.message, content: reply.message.content ?? '' }, reply.finish));
         return reply;

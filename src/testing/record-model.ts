@@ -13,7 +13,8 @@ import type { Exchange, Recording, RecordingOptions } from './recording';
  */
 export function recordModel(source: ChatModel | string, file: string, options: RecordingOptions = {}): ChatModel {
   const model = typeof source === 'string' ? initChatModel(source) : source;
-  const recording: Recording = { info: model.info, exchanges: [] };
+  // A recording is committed, and the address may be a private one.
+  const recording: Recording = { info: model.info && { ...model.info, origin: undefined }, exchanges: [] };
 
   function save(exchange: Exchange): void {
     recording.exchanges.push(structuredClone(exchange));

@@ -44,7 +44,12 @@ describe('initChatModel', () => {
   });
 
   test('a model says who it is', () => {
-    expect(initChatModel('groq:a/b', { apiKey: 'k' }).info).toEqual({ provider: 'groq', model: 'a/b', maxTools: 128 });
+    expect(initChatModel('groq:a/b', { apiKey: 'k' }).info).toEqual({
+      provider: 'groq',
+      model: 'a/b',
+      origin: 'https://api.groq.com',
+      maxTools: 128,
+    });
   });
 
   test('a query in baseURL stays a query', async () => {

@@ -149,6 +149,7 @@ describe('content', () => {
     expect(JSON.parse(named('chat scripted').attributes['gen_ai.input.messages'] as string)).toEqual([
       { role: 'user', parts: [{ type: 'text', content: 'secret question' }] },
     ]);
+    expect(named('chat scripted').attributes['gen_ai.output.messages']).toContain('"finish_reason":"tool_call"}');
     expect(named('execute_tool look').attributes).toMatchObject({
       'gen_ai.tool.call.arguments': '{"q":"secret argument"}',
       'gen_ai.tool.call.result': 'secret result',
@@ -156,6 +157,16 @@ describe('content', () => {
     expect(named('execute_tool broken').status.message).toBe('secret failure');
     expect(recorded()).not.toMatch(/artifact|context/);
   });
+});
+
+test.each([
+  ['stop', 'stop'],
+  ['length', 'length'],
+  ['refusal', 'content_filter'],
+])('a recorded reply and its run that end with %s say %s', async (finish, reason) => {
+  await traced([{ text: 'Hi.', finish }], [], { recordContent: true }).invoke('Go');
+  const outputs = spans().map(({ attributes }) => JSON.parse(attributes['gen_ai.output.messages'] as string));
+  expect(outputs).toMatchObject([[{ finish_reason: reason }], [{ finish_reason: reason }]]);
 });
 
 test("a provider's failure shows its status", async () => {

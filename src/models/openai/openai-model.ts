@@ -40,7 +40,12 @@ export function openAIModel(target: Target, apiKey: string | undefined): ChatMod
   }
 
   return {
-    info: { provider: target.provider, model: target.model, maxTools: target.preset.maxTools },
+    info: {
+      provider: target.provider,
+      model: target.model,
+      origin: target.url.origin,
+      maxTools: target.preset.maxTools,
+    },
 
     check(setup) {
       checkServerTools(setup.serverTools ?? [], target);

@@ -28,7 +28,8 @@ export async function readReply(response: Response, reader: ReplyReader, options
   // A server may answer a request for a stream with plain JSON or a page, and the other way round.
   const type = response.headers.get('content-type') ?? '';
   const streamed = /event-stream/i.test(type) || (onDelta !== undefined && !/json|html/i.test(type));
-  const framing = (streamed ? eventFraming : wholeFraming)(reader, response.status);
+  const names: Pick<ModelReply, 'id' | 'model'> = {};
+  const framing = (streamed ? eventFraming : wholeFraming)(noting(names, reader), response.status);
   const decoder = new StringDecoder();
   let [size, closed, ended, stalled, reading] = [0, false, false, false, true];
   const timer = setTimeout(() => {
@@ -67,7 +68,10 @@ export async function readReply(response: Response, reader: ReplyReader, options
       timer.refresh();
     }
     if (!ended) linger(body);
-    return guarded(() => reader.reply(closed), '', response.status);
+    return Object.assign(
+      guarded(() => reader.reply(closed), '', response.status),
+      names,
+    );
   } catch (error) {
     cancel(body);
     throw error;
@@ -76,7 +80,20 @@ export async function readReply(response: Response, reader: ReplyReader, options
   }
 }
 
-function wholeFraming(reader: ReplyReader, status: number): Framing {
+type PayloadReader = Pick<ReplyReader, 'whole' | 'event'>;
+
+/** Both APIs name the reply and its model at the top of a payload, or under `response` in an event. */
+function noting(names: Pick<ModelReply, 'id' | 'model'>, reader: ReplyReader): PayloadReader {
+  const note = (payload: { response?: object }): object => {
+    const { id, model }: { id?: unknown; model?: unknown } = payload.response ?? (payload as object);
+    if (id && typeof id === 'string') names.id = id;
+    if (model && typeof model === 'string') names.model = model;
+    return payload;
+  };
+  return { whole: (payload) => reader.whole(note(payload)), event: (payload) => reader.event(note(payload)) };
+}
+
+function wholeFraming(reader: PayloadReader, status: number): Framing {
   let text = '';
   return {
     feed(more) {
@@ -92,7 +109,7 @@ function wholeFraming(reader: ReplyReader, status: number): Framing {
   };
 }
 
-function eventFraming(reader: ReplyReader, status: number): Framing {
+function eventFraming(reader: PayloadReader, status: number): Framing {
   const { createParser } = require('eventsource-parser') as typeof import('eventsource-parser');
   let [closed, flushing, events, opening] = [false, false, 0, ''];
   const parser = createParser({
