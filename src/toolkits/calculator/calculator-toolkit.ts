@@ -43,7 +43,7 @@ export class CalculatorToolkit {
       'Evaluate a maths expression in exact decimal arithmetic. It knows + - * / ^ mod !, functions such as sqrt, ' +
       'round(x, digits), log (natural), log10, sin (radians), mean and combinations, matrices, and units: 5 inch to cm.',
     handleToolError: true,
-    idempotent: true,
+    readOnly: true,
   })
   async calculate(
     @Arg('expression', {
