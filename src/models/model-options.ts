@@ -8,6 +8,7 @@ import type { OptionRules } from '../options/check-options';
 export interface OpenAIClient {
   baseURL: string;
   apiKey?: unknown;
+  get(path: string, options: object): { asResponse(): Promise<Response> };
   post(path: string, options: object): { asResponse(): Promise<Response> };
   withOptions(options: object): OpenAIClient;
 }

@@ -41,6 +41,8 @@ export interface Preset {
   strictTurns?: true;
   /** On the Responses API, nothing may stand between the calls of one reply. */
   callsLast?: true;
+  /** It may be llama.cpp, which makes a grammar of each schema, or is Ollama, which has more to learn and keep to. */
+  server?: 'llama.cpp' | 'ollama';
 }
 
 const NUMBER_CONSTRAINTS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf'];
@@ -134,8 +136,9 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     schemaFormat: 'without-tools',
     noNullContent: true,
     inlineImagesOnly: true,
+    server: 'ollama',
   },
-  compatible: { keyVariables: [], keyOptional: true },
+  compatible: { keyVariables: [], keyOptional: true, server: 'llama.cpp' },
 };
 
 /** Mistral's rules are in its tokenizer, so they hold wherever one of its models is served. */

@@ -71,7 +71,10 @@ describeWithData('recorded replies', () => {
         while (at < bytes.length && at - start < 97 && bytes[at] < 0x80 && bytes[at] !== 10) at++;
         return start < bytes.length ? controller.enqueue(bytes.subarray(start, at)) : controller.close();
       };
-      const fetch = async () => new Response(new ReadableStream({ pull }), { headers: typeOf(recording) });
+      const fetch = async (url) =>
+        url.includes('/api/show')
+          ? new Response(null, { status: 404 })
+          : new Response(new ReadableStream({ pull }), { headers: typeOf(recording) });
       await expectRecorded(recording, (await served(specOf(recording), [], { api: recording.api, fetch })).model);
     });
 

@@ -17,6 +17,8 @@ export async function startProvider(...answers: Answer[]) {
   const requests: ReceivedRequest[] = [];
   const server = createServer(async (incoming, response) => {
     const text = Buffer.concat(await incoming.toArray()).toString();
+    // A model of Ollama's asks its own API first.
+    if (incoming.url!.startsWith('/api/')) return json({ error: 'Not found' }, 404)(response);
     const request = { url: incoming.url!, headers: incoming.headers, text, body: JSON.parse(text) };
     requests.push(request);
     const answer = answers.shift() ?? json({ error: { message: 'The test gave no answer for this request.' } }, 400);

@@ -4,6 +4,7 @@ import type { ChatModel, ModelReply, ModelRequest } from '../chat-model';
 import { Failure, toModelError } from '../failure';
 import type { Target } from '../target';
 import { chatFormat } from './chat/chat-format';
+import { forOllama } from './ollama';
 import { bodyWriter } from './request-body';
 import { startsHostedCall } from './responses/hosted-approvals';
 import { responsesFormat } from './responses/responses-format';
@@ -19,11 +20,12 @@ export function openAIModel(target: Target, apiKey: string | undefined): ChatMod
   const wire = target.api === 'chat' ? chatFormat(target) : responsesFormat(target);
   const strict = target.options.strict ? strictMode(target) : undefined;
   const writeBody = bodyWriter(target, wire, strict);
+  const exchange = target.preset.server === 'ollama' ? forOllama(send, target, connection) : send;
 
-  async function exchange(request: ModelRequest, signal?: AbortSignal): Promise<ModelReply> {
+  async function send(request: ModelRequest, signal?: AbortSignal, defaults?: object): Promise<ModelReply> {
     try {
       const once = startsHostedCall(request.messages);
-      const response = await connection.post(wire.path, writeBody(request), { signal, once });
+      const response = await connection.post(wire.path, writeBody(request, defaults), { signal, once });
       const { idleTimeoutMs } = connection;
       const reply = await readReply(response, wire.reader(request), {
         idleTimeoutMs,

@@ -10,6 +10,8 @@ export interface Connection {
   key(): string | undefined;
   /** Gives a response with a good status and an unread body, or throws a `Failure`. */
   post(path: string, body: string, options: { signal?: AbortSignal; once: boolean }): Promise<Response>;
+  /** One attempt at another address of the same server, for JSON. With a body, it is a POST. */
+  ask<Answer>(url: string, body?: object): Promise<Answer>;
 }
 
 export function connect(target: Target, apiKey: string | undefined): Connection {
@@ -17,6 +19,8 @@ export function connect(target: Target, apiKey: string | undefined): Connection 
   const headers = { 'content-type': 'application/json', ...withheldHeaders(target, apiKey) };
   const limits = definedOnly({ maxRetries, timeout: idleTimeoutMs });
   let client: OpenAIClient | undefined;
+  const open = (): OpenAIClient =>
+    (client ??= supplied ? adaptClient(supplied, target, apiKey) : ownClient(target, apiKey));
 
   return {
     idleTimeoutMs: idleTimeoutMs ?? DEFAULT_IDLE_TIMEOUT_MS,
@@ -24,7 +28,7 @@ export function connect(target: Target, apiKey: string | undefined): Connection 
 
     async post(path, text, { signal, once }) {
       try {
-        client ??= supplied ? adaptClient(supplied, target, apiKey) : ownClient(target, apiKey);
+        const client = open();
         // AzureOpenAI finds the deployment for its URL in the body, which must then be an object.
         const body: unknown = 'apiVersion' in client ? JSON.parse(text) : text;
         return await client
@@ -33,6 +37,11 @@ export function connect(target: Target, apiKey: string | undefined): Connection 
       } catch (error) {
         throw asFailure(error);
       }
+    },
+
+    async ask(url, body) {
+      const options = { body, headers, ...limits, maxRetries: 0 };
+      return (await open()[body ? 'post' : 'get'](url, options).asResponse()).json() as never;
     },
   };
 }

@@ -12,7 +12,7 @@ interface BuiltRequest {
 /** The members of the `OpenAI` class that ours adjusts. They are the same in versions 6 and 7. */
 interface ClientInternals extends OpenAIClient {
   _options: { defaultHeaders?: unknown };
-  buildRequest(options: RequestInit, attempt?: { retryCount?: number }): Promise<BuiltRequest>;
+  buildRequest(options: RequestInit & { path: string }, attempt?: { retryCount?: number }): Promise<BuiltRequest>;
   makeStatusError(status: number, body: unknown, text: string | undefined): unknown;
   shouldRetry(response: Response): Promise<boolean>;
 }
@@ -29,8 +29,11 @@ export function createClient(settings: object, { isOpenAI }: { isOpenAI: boolean
   // The class's name goes into the User-Agent header.
   class OpenAI extends Base {
     /** Working out the same address and headers again would be a quarter of a step's CPU time. */
-    override async buildRequest(options: RequestInit, attempt?: { retryCount?: number }): Promise<BuiltRequest> {
-      if (attempt?.retryCount) return super.buildRequest(options, attempt);
+    override async buildRequest(
+      options: RequestInit & { path: string },
+      attempt?: { retryCount?: number },
+    ): Promise<BuiltRequest> {
+      if (attempt?.retryCount || !options.path.startsWith('/')) return super.buildRequest(options, attempt);
       template ??= await super.buildRequest({ ...options, body: '{}', signal: undefined }, attempt);
       const { req, url, timeout } = template;
       // A user's `fetch` may change the headers that it is given.
