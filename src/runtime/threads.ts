@@ -28,6 +28,7 @@ export interface ThreadSummary extends ThreadLabels {
   id: string;
   status: ThreadStatus;
   createdAt: Date;
+  /** While a run is under way, it may lag by a second. */
   updatedAt: Date;
 }
 

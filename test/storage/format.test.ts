@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onEachDatabase } from './support/back-ends';
 import { outline, PURCHASE, shopAgent } from './support/shop';
-import { sleep, until } from './support/waiting';
+import { clockPasses, until } from './support/waiting';
 
 onEachDatabase('The tables', (create) => {
   it('are created once when many connections open at the same time', async () => {
@@ -49,7 +49,7 @@ onEachDatabase('The tables', (create) => {
     await threads.acquire({ scope: [], id: 'empty' });
     await (await threads.acquire({ scope: [], id: 'kept' })).append([{ key: 'a' }], 'running');
     await database.sql('UPDATE toolwright_threads SET lease_until = 1');
-    await sleep(2);
+    await clockPasses(2);
     await database.open();
     await until(async () => (await database.sql('SELECT id FROM toolwright_threads')).length === 1);
     expect(await database.sql('SELECT id FROM toolwright_threads')).toEqual([{ id: '"kept"' }]);

@@ -5,7 +5,7 @@ import { StorageError, UsageError } from 'toolwright';
 import { describeWithPostgres } from '../support/postgres';
 import { afterTest, opener, postgresDatabase } from './support/back-ends';
 import { startRelay } from './support/relay';
-import { sleep } from './support/waiting';
+import { until } from './support/waiting';
 
 const thread = { scope: [], id: 'chat' };
 
@@ -56,9 +56,10 @@ describeWithPostgres('PostgreSQL', () => {
       WHERE application_name = current_setting('application_name') AND pid <> pg_backend_pid()`);
     expect(await lease.append([{ key: 'a' }], 'running')).toBe(1);
     relay.stop();
-    await sleep(20);
+    const connect = jest.spyOn(Pool.prototype, 'connect');
+    afterTest(() => connect.mockRestore());
     const appending = lease.append([{ key: 'b' }], 'running');
-    await sleep(100);
+    await until(() => connect.mock.calls.length > 2);
     await relay.start();
     expect(await appending).toBe(2);
   });
@@ -66,20 +67,18 @@ describeWithPostgres('PostgreSQL', () => {
   it('fails, rather than report a taken key, when the answer to an append was lost', async () => {
     const { relay, threads } = await behindRelay({ leaseMs: 600_000 });
     const lease = await threads.acquire(thread);
-    await sleep(200);
-    relay.setAnswers('cut once');
+    relay.cutAnswerTo('toolwright_records');
     await expect(lease.append([{ key: 'a' }], 'running')).rejects.toThrow('PostgreSQL failed');
     expect(await threads.read(thread)).toEqual([{ key: 'a' }]);
   });
 
   it('gives up on a server that is silent, and recovers when it speaks again', async () => {
     const { relay, store } = await behindRelay({ timeoutMs: 1500 });
-    relay.setAnswers('withhold');
+    relay.withholdAnswers(true);
     const calls = Array.from({ length: 15 }, () => store.get([], 'key').catch((error) => error));
     for (const error of await Promise.all(calls)) expect(error).toBeInstanceOf(StorageError);
-    relay.setAnswers('pass');
-    await sleep(1600);
-    expect(await store.get([], 'key')).toBeNull();
+    relay.withholdAnswers(false);
+    await until(async () => (await store.get([], 'key').catch((error) => error)) === null);
   });
 
   it('works where transactions are serializable by default', async () => {

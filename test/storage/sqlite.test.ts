@@ -4,7 +4,7 @@ import Libsql from 'libsql';
 import { openSqlite } from 'toolwright/sqlite';
 import { StorageError, UsageError } from 'toolwright';
 import { afterTest, opener, sqliteDatabase, temporaryFolder } from './support/back-ends';
-import { isPendingAfter } from './support/waiting';
+import { clockPasses, track } from './support/waiting';
 
 function lock(path: string) {
   const connection = new Libsql(path);
@@ -36,9 +36,9 @@ describe('SQLite', () => {
     const { location, open } = await sqliteDatabase();
     const { store } = await open();
     const unlock = lock(location);
-    const putting = store.put([], 'key', 1);
-    expect(await isPendingAfter(100, putting)).toBe(true);
-    expect(await store.get([], 'key')).toBeNull();
+    const putting = track(store.put([], 'key', 1));
+    await clockPasses(20);
+    expect([await store.get([], 'key'), putting.isSettled]).toEqual([null, false]);
     unlock();
     await putting;
     expect(await store.get([], 'key')).toMatchObject({ value: 1 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { StorageError, UsageError } from 'toolwright';
 import { awkwardStrings } from './support/awkward-strings';
 import { onEachBackEnd } from './support/back-ends';
-import { sleep, until } from './support/waiting';
+import { clockPasses, until } from './support/waiting';
 
 const keysOf = (items: { key: string }[]) => items.map((item) => item.key);
 
@@ -16,7 +16,7 @@ onEachBackEnd('A store', (open) => {
     expect(first).toEqual({ namespace: ['users'], key: 'ada', value: { age: 36 }, ...times });
     expect(Math.abs(first.createdAt.getTime() - Date.now())).toBeLessThan(60_000);
 
-    await sleep(5);
+    await clockPasses(1);
     await store.put(['users'], 'ada', null);
     const second = (await store.get(['users'], 'ada'))!;
     expect(second).toMatchObject({ value: null, createdAt: first.createdAt });
@@ -96,6 +96,17 @@ onEachBackEnd('A store', (open) => {
     expect(await store.search(['acme'])).toHaveLength(4);
     expect(await store.search(['acme'], { query: 'text' })).toHaveLength(4);
     expect(await store.search(['acm'])).toEqual([]);
+  });
+
+  it('pages through namespaces that differ only past the length of its index, each once', async () => {
+    const { store } = await open();
+    const long = [...'abc'].map((end) => ['m'.repeat(1100) + end]);
+    for (const namespace of [['a'], ...long, ['z']]) for (const key of 'wxyz') await store.put(namespace, key, 'text');
+    const pages = await Promise.all([0, 2, 4].map((offset) => store.listNamespaces({ limit: 2, offset })));
+    expect(pages.flat().sort()).toEqual([['a'], ...long, ['z']]);
+    expect(await store.listNamespaces({ prefix: long[1] })).toEqual([long[1]]);
+    expect(await store.search(long[1], { query: 'text' })).toHaveLength(4);
+    expect(await store.listNamespaces({ limit: 0 })).toEqual([]);
   });
 
   it('pages in order of key, 100 at a time', async () => {

@@ -29,30 +29,31 @@ const model = scriptedModel(({ messages }) => {
 });
 
 onEachBackEnd('With scope, a tenant', (open) => {
-  it.each(['acme-corp', 'ACME', 'acm', 'acm_', '%', 'acme\0', 'acme$notes'])(
-    "named %j cannot read, continue, approve or delete what is acme's",
-    async (name) => {
-      const { store, threads } = await open();
-      const scope = ({ tenant }: { tenant: string }) => [tenant];
-      const agent = createAgent({ model, toolkits: [new Notes()], store, threads, scope });
-      const [acme, other] = ['acme', name].map((tenant) => ({ context: { tenant }, threadId: 'chat' }));
-      const decisions = { erase: { approve: true as const } };
-      await agent.invoke('keep', acme);
-      await agent.invoke('erase', acme);
-      const before = await agent.threads.read('chat', acme);
-      expect(before).toMatchObject({ status: 'approval', pending: [{ id: 'erase' }] });
+  it("with a name like acme cannot read, continue, approve or delete what is acme's", async () => {
+    const { store, threads } = await open();
+    const scope = ({ tenant }: { tenant: string }) => [tenant];
+    const agent = createAgent({ model, toolkits: [new Notes()], store, threads, scope });
+    const acme = { context: { tenant: 'acme' } };
+    const [chat, decisions] = [{ threadId: 'chat' }, { erase: { approve: true as const } }];
+    await agent.invoke('keep', { ...acme, ...chat });
+    await agent.invoke('erase', { ...acme, ...chat });
+    const before = await agent.threads.read('chat', acme);
+    expect(before).toMatchObject({ status: 'approval', pending: [{ id: 'erase' }] });
 
+    for (const tenant of ['acme-corp', 'ACME', 'acm', 'acm_', '%', 'acme\0', 'acme$notes']) {
+      const other = { context: { tenant } };
       expect(await agent.threads.read('chat', other)).toBeNull();
       expect(await agent.threads.list(other)).toEqual([]);
       expect(await agent.threads.delete('chat', other)).toBe(false);
       await expect(agent.resume('chat', { ...other, decisions })).rejects.toThrow('There is no thread');
-      expect(await agent.invoke('show', other)).toMatchObject({ output: 'nothing,0,0,0', messages: { length: 4 } });
-      await agent.invoke('erase', other);
+      const shown = await agent.invoke('show', { ...other, ...chat });
+      expect(shown).toMatchObject({ output: 'nothing,0,0,0', messages: { length: 4 } });
+      await agent.invoke('erase', { ...other, ...chat });
       await agent.resume('chat', { ...other, decisions });
       expect(await agent.threads.delete('chat', other)).toBe(true);
+    }
 
-      expect(await agent.threads.read('chat', acme)).toEqual(before);
-      expect((await agent.invoke('show', acme)).output).toBe('secret plan,1,1,1');
-    },
-  );
+    expect(await agent.threads.read('chat', acme)).toEqual(before);
+    expect((await agent.invoke('show', { ...acme, ...chat })).output).toBe('secret plan,1,1,1');
+  });
 });

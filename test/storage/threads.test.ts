@@ -2,7 +2,7 @@ import { LeaseLostError, StorageError } from 'toolwright';
 import type { ThreadRef, Threads, ThreadStatus } from '../../src/runtime/threads';
 import { awkwardStrings } from './support/awkward-strings';
 import { onEachBackEnd, onEachDatabase } from './support/back-ends';
-import { isPendingAfter, sleep, until } from './support/waiting';
+import { clockPasses, track, until } from './support/waiting';
 
 const thread = { scope: ['acme'], id: 'chat' };
 const records = (...keys: string[]) => keys.map((key) => ({ key }));
@@ -54,7 +54,7 @@ onEachBackEnd('Threads', (open) => {
     await write(threads, { scope: ['acme', 'ada'], id: 'b' }, 'first', 'approval');
     await write(threads, { scope: [], id: 'c' }, 'first');
     await write(threads, { scope: ['acme'], id: 'd' }, 'first');
-    await sleep(5);
+    await clockPasses(1);
     await write(threads, { scope: ['acme'], id: 'a' }, 'second', 'approval');
     await threads.acquire({ scope: ['acme'], id: 'no record' });
     const ids = async (options?: object) => (await threads.list(options)).map(({ id }) => id).join('');
@@ -121,11 +121,12 @@ onEachBackEnd('Threads', (open) => {
     const holder = await threads.acquire(thread);
     const controller = new AbortController();
     const aborted = threads.acquire(thread, { signal: controller.signal });
-    const behind = threads.acquire(thread);
+    const behind = track(threads.acquire(thread));
     controller.abort('enough');
     await expect(aborted).rejects.toBe('enough');
     await expect(threads.acquire(thread, { signal: controller.signal })).rejects.toBe('enough');
-    expect(await isPendingAfter(50, behind)).toBe(true);
+    await holder.append(records('a'), 'running');
+    expect(behind.isSettled).toBe(false);
     await holder.release();
     expect((await behind).token).not.toBe(holder.token);
     await expect(holder.append(records('late'), 'running')).rejects.toThrow(LeaseLostError);
@@ -147,21 +148,22 @@ onEachBackEnd('Threads', (open) => {
   it('let an owner join its lease ahead of those who wait', async () => {
     const { threads } = await open();
     const [first, second] = await Promise.all([1, 2].map(() => threads.acquire(thread, { owner: 'run\0' })));
-    const stranger = threads.acquire(thread, { owner: 'another run' });
+    const stranger = track(threads.acquire(thread, { owner: 'another run' }));
     first.leave();
     const third = await threads.acquire(thread, { owner: 'run\0' });
     expect([second.token, third.token]).toEqual([first.token, first.token]);
-    expect(await isPendingAfter(50, stranger)).toBe(true);
+    for (const key of 'abc') await third.append(records(key), 'running');
+    expect(stranger.isSettled).toBe(false);
     await third.release();
     expect((await stranger).token).not.toBe(first.token);
     await expect(second.append(records('late'), 'running')).rejects.toThrow(LeaseLostError);
   });
 
   it('honour a lease that ran out until somebody takes it', async () => {
-    const { threads } = await open({ leaseMs: 300 });
+    const { threads } = await open({ leaseMs: 100 });
     const stalled = await threads.acquire(thread);
     stalled.leave();
-    await sleep(350);
+    await clockPasses(100);
     await stalled.confirm();
     expect(await stalled.append(records('a'), 'running')).toBe(1);
     const next = await threads.acquire(thread);
@@ -175,8 +177,11 @@ onEachDatabase('Threads that several connections share', (create) => {
   it('stay with a holder that outlasts its lease time', async () => {
     const database = await create();
     const holder = await (await database.open({ leaseMs: 1000 })).threads.acquire(thread);
-    const waiter = (await database.open()).threads.acquire(thread);
-    expect(await isPendingAfter(2200, waiter)).toBe(true);
+    const leaseEnd = async () => (await database.sql('SELECT lease_until FROM toolwright_threads'))[0].lease_until;
+    const firstEnd = await leaseEnd();
+    const waiter = track((await database.open()).threads.acquire(thread));
+    await until(async () => (await leaseEnd()) > firstEnd + 1000);
+    expect(waiter.isSettled).toBe(false);
     await holder.release();
     await waiter;
   });

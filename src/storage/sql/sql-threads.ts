@@ -27,10 +27,15 @@ const LEASE_ROW = 'lease_token AS token, cancelled_token AS "cancelledToken"';
 const REMAINING = 'lease_until - $now AS "remainingMs"';
 const THREAD_ROW = 'scope, id, status, title, metadata, created_at AS "createdAt", updated_at AS "updatedAt"';
 
+/** The time is in two indexes, so within a run it moves once a second. PostgreSQL can then update the row in place. */
+const TOUCH = `updated_at = CASE
+  WHEN status = 'running' AND $status = 'running' AND record_count > 0 AND updated_at > $now - 1000 THEN updated_at
+  ELSE $now END`;
+
 /** The first half of an append: it checks the lease, locks the thread and makes room for `$count` records. */
 export const EXTEND_THREAD = `
   UPDATE toolwright_threads SET ${RENEW}, status = $status, title = coalesce(title, $title),
-    record_count = record_count + $count, updated_at = $now,
+    record_count = record_count + $count, ${TOUCH},
     created_at = CASE WHEN record_count = 0 THEN $now ELSE created_at END
   WHERE path = $path AND lease_token = $token RETURNING number, record_count AS length, ${LEASE_ROW}`;
 
@@ -99,9 +104,8 @@ export class SqlThreads implements ThreadTable {
   }
 
   async cancelledTokens(): Promise<string[]> {
-    // PostgreSQL would scan a table without statistics for IS NOT NULL, which it expects of nearly every row.
     const rows = await this.database.query<{ token: string }>(
-      "SELECT cancelled_token AS token FROM toolwright_threads WHERE cancelled_token BETWEEN '0' AND 'g' AND lease_until > $now",
+      'SELECT cancelled_token AS token FROM toolwright_threads WHERE cancelled_token IS NOT NULL AND lease_until > $now',
     );
     return rows.map((row) => row.token);
   }

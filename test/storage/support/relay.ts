@@ -7,7 +7,8 @@ import { afterTest } from './back-ends';
 export async function startRelay(databaseUrl: string) {
   const target = new URL(databaseUrl);
   const sockets = new Set<Socket>();
-  let answers: 'pass' | 'withhold' | 'cut once' = 'pass';
+  let isWithheld = false;
+  let fatalText: string | undefined;
   const cut = () => sockets.forEach((socket) => socket.destroy());
   const server = createServer((client) => {
     const upstream = connect(Number(target.port || 5432), target.hostname);
@@ -15,13 +16,12 @@ export async function startRelay(databaseUrl: string) {
       sockets.add(socket.setNoDelay());
       socket.on('error', () => {}).on('close', () => [client, upstream].forEach((end) => end.destroy()));
     }
-    client.pipe(upstream);
-    upstream.on('data', (data) => {
-      if (answers === 'pass') client.write(data);
-      if (answers !== 'cut once') return;
-      answers = 'pass';
-      client.destroy();
+    let isDoomed = false;
+    client.on('data', (data) => {
+      if (fatalText && data.includes(fatalText)) [isDoomed, fatalText] = [true, undefined];
+      upstream.write(data);
     });
+    upstream.on('data', (data) => (isDoomed ? client.destroy() : isWithheld || client.write(data)));
   });
   const listen = (port: number) => once(server.listen(port, '127.0.0.1'), 'listening');
   await listen(0);
@@ -35,6 +35,8 @@ export async function startRelay(databaseUrl: string) {
     url: Object.assign(new URL(databaseUrl), { host: `127.0.0.1:${port}` }).href,
     stop,
     start: () => listen(port),
-    setAnswers: (mode: typeof answers) => (answers = mode),
+    withholdAnswers: (withhold: boolean) => (isWithheld = withhold),
+    /** The next statement with this text is run, and its connection is cut in place of the answer. */
+    cutAnswerTo: (text: string) => (fatalText = text),
   };
 }

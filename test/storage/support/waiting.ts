@@ -1,7 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-export { sleep };
-
 /** Polls until the condition holds, for at most 40 seconds. */
 export async function until(condition: () => unknown) {
   const deadline = performance.now() + 40_000;
@@ -11,14 +9,16 @@ export async function until(condition: () => unknown) {
   }
 }
 
-export function isPendingAfter(milliseconds: number, promise: Promise<unknown>) {
-  return Promise.race([promise.then(() => false), sleep(milliseconds, true)]);
-}
-
 /** The same promise, with a flag that shows whether it has settled yet. */
 export function track<Value>(promise: Promise<Value>) {
   const tracked = Object.assign(promise, { isSettled: false });
   const settle = () => (tracked.isSettled = true);
   promise.then(settle, settle);
   return tracked;
+}
+
+/** Waits until the clock shows a time that is so much later than now, for what must come after an expiry or a timestamp. */
+export function clockPasses(milliseconds: number) {
+  const time = Date.now() + milliseconds;
+  return until(() => Date.now() > time);
 }

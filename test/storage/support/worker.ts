@@ -1,11 +1,10 @@
 // The program of a child process. It does the jobs that it is sent, and logs every point that they pass.
 import { appendFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import Libsql from 'libsql';
-import { Client } from 'pg';
 import type { Threads } from 'toolwright';
 import { openAt } from './open-at';
 import { shopAgent } from './shop';
+import { watchStatements } from './statements';
 
 export interface Job {
   threadId: string;
@@ -19,40 +18,30 @@ export interface Job {
 const { location, log, leaseMs } = JSON.parse(process.argv[2]);
 let duringWrite: (() => void) | undefined;
 
-function interruptWrite() {
+watchStatements(location, (sql) => {
+  if (!/^COMMIT|INSERT INTO \S*toolwright_records/.test(sql)) return;
   const interrupt = duringWrite;
   duringWrite = undefined;
   interrupt?.();
-}
-
-// The middle of a write: on SQLite the transaction is open, and on PostgreSQL the statement is on its way.
-const { exec } = Libsql.prototype;
-Libsql.prototype.exec = function (sql: string) {
-  if (sql === 'COMMIT') interruptWrite();
-  return exec.call(this, sql);
-};
-const { query } = Client.prototype;
-Client.prototype.query = function (this: Client, ...args: any[]) {
-  const result = Reflect.apply(query, this, args);
-  if (args[0].includes('INSERT INTO toolwright_records')) interruptWrite();
-  return result;
-};
+});
 
 function watchWrites(threads: Threads, reach: (point: string) => void): Threads {
   const acquire: Threads['acquire'] = async (...args) => {
     const lease = await threads.acquire(...args);
     const append = lease.append.bind(lease);
-    lease.append = async (records, status) => {
+    lease.append = async (records, ...rest) => {
       const { type, key, message } = records[0] as any;
       const name = `${type} ${message?.toolCallId ?? key}`;
       duringWrite = () => reach(`while writing ${name}`);
-      const length = await append(records, status);
+      const length = await append(records, ...rest);
       reach(`after writing ${name}`);
       return length;
     };
     return lease;
   };
-  return { acquire, read: threads.read.bind(threads) } as Threads;
+  return new Proxy(threads, {
+    get: (_, name) => (name === 'acquire' ? acquire : (threads[name]?.bind?.(threads) ?? threads[name])),
+  });
 }
 
 async function work(threads: Threads, { threadId, input, decisions, trap }: Job) {

@@ -2,31 +2,17 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
 import { afterTest, temporaryFolder } from './back-ends';
+import { bundle, forkOptions } from './bundle';
 import type { Job } from './worker';
-
-const root = join(__dirname, '../../..');
-let bundle: Promise<string> | undefined;
 
 /** Child processes that run the shop's agent on one database, and share a log of the points that they pass. */
 export async function workersOn(location: string, leaseMs?: number) {
-  bundle ??= build({
-    entryPoints: [join(__dirname, 'worker.ts')],
-    tsconfig: join(root, 'tsconfig.json'),
-    bundle: true,
-    platform: 'node',
-    packages: 'external',
-    write: false,
-  }).then(({ outputFiles }) => outputFiles[0].text);
-  const folder = temporaryFolder();
-  const [program, log] = [join(folder, 'worker.js'), join(folder, 'log')];
-  writeFileSync(program, await bundle);
+  const [program, log] = [await bundle('worker.ts'), join(temporaryFolder(), 'log')];
   writeFileSync(log, '');
 
   async function start() {
-    const env = { ...process.env, NODE_PATH: join(root, 'node_modules') };
-    const child = fork(program, [JSON.stringify({ location, log, leaseMs })], { env, execArgv: [] });
+    const child = fork(program, [JSON.stringify({ location, log, leaseMs })], forkOptions);
     const exited = once(child, 'exit').then(([code, signal]) => `exit ${signal ?? code}`);
     afterTest(() => (child.kill('SIGKILL'), exited));
     expect(await Promise.race([once(child, 'message').then(([message]) => message), exited])).toBe('ready');
