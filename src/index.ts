@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 
 export { Arg, Args } from './decorators/arguments';
-export type { ArgsOptions } from './decorators/arguments';
+export type { ArgsOptions } from './decorators/value-options';
 export { Field } from './decorators/field';
 export { createInjector, InjectContext, InjectRuntime, InjectToolCallId } from './decorators/injectors';
 export { Tool } from './decorators/tool';

@@ -1,5 +1,5 @@
 import { declareParameter } from './declarations';
-import type { SchemaSource, ValueOptions } from './value-options';
+import type { ArgsOptions, SchemaSource, ValueOptions } from './value-options';
 
 /**
  * One argument from the model.
@@ -8,13 +8,6 @@ import type { SchemaSource, ValueOptions } from './value-options';
  */
 export function Arg(name: string, options: ValueOptions = {}): ParameterDecorator {
   return declareParameter({ kind: 'arg', name, options });
-}
-
-export interface ArgsOptions {
-  /** Keys of the schema that the model never sees. They are filled from the run's context. */
-  fromContext?: readonly string[];
-  /** The context may lack those of them that the schema does not require. Default: `false`. */
-  optional?: boolean;
 }
 
 /**

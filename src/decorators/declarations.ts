@@ -1,6 +1,6 @@
 import 'reflect-metadata';
 import type { ToolRuntime } from '../runtime/tool-runtime';
-import type { ArgsOptions } from './arguments';
+import type { ArgsOptions } from './value-options';
 import type { ToolOptions } from './tool-options';
 import type { SchemaSource, ValueOptions } from './value-options';
 

@@ -1,4 +1,5 @@
 import { DefinitionError } from '../errors';
+import { noteCallers } from './bundled-copy';
 import { declarationOf } from './declarations';
 import type { ToolOptions } from './tool-options';
 
@@ -15,6 +16,7 @@ export function Tool<Args = Fields, Context = Fields, State = Fields, Result = u
   options: ToolOptions<Args, Context, State, Result, Self>,
 ): MethodDecorator {
   if (arguments.length > 1) throw new DefinitionError(["@Tool must be called. Write @Tool({ description: '…' })."]);
+  noteCallers();
   return (owner, method) => {
     if (typeof method === 'object') {
       throw new DefinitionError([

@@ -39,6 +39,13 @@ export interface ValueOptions {
   maxProperties?: number;
 }
 
+export interface ArgsOptions {
+  /** Keys of the schema that the model never sees. They are filled from the run's context. */
+  fromContext?: readonly string[];
+  /** The context may lack those of them that the schema does not require. Default: `false`. */
+  optional?: boolean;
+}
+
 /** A schema from a library that implements Standard Schema and Standard JSON Schema, such as zod 4. */
 interface StandardSchema<Output = unknown> {
   readonly '~standard': {

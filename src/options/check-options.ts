@@ -1,5 +1,6 @@
 import { LONGEST_TIMER_MS } from '../async/timer-limit';
 import { UsageError } from '../errors';
+import { isObject } from '../json/json-value';
 
 /** A test of an option's value, and the words for what passes. */
 export type Rule = [isValid: (value: unknown) => boolean, expected: string];
@@ -7,8 +8,7 @@ export type Rule = [isValid: (value: unknown) => boolean, expected: string];
 export type OptionRules<Options> = { [Name in keyof Required<Options>]: Rule };
 
 export const isFunction = (value: unknown): boolean => typeof value === 'function';
-export const isObject = (value: unknown): boolean =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+export { isObject };
 export const isText = (value: unknown): boolean => typeof value === 'string';
 export const isCount = (value: unknown): boolean =>
   value === Infinity || (Number.isInteger(value) && Number(value) > 0);

@@ -1,8 +1,9 @@
 import type { ValueOptions } from '../decorators/value-options';
 import { setOwn } from '../json/plain-json';
 import { toInputSchema } from './blueprint';
+import type { Blueprint } from './blueprint';
 import type { InputSchema, Report } from './input-schema';
-import type { JsonObject } from './json-value';
+import type { JsonObject } from '../json/json-value';
 import { objectSchema, reviveMember } from './shape';
 import { Shapes } from './shapes';
 
@@ -18,9 +19,13 @@ export interface ArgDeclaration {
 
 /** The schema of a method's `@Arg`s. The checked value holds them by name. */
 export function schemaOfArgs(args: ArgDeclaration[], report: Report): InputSchema<Record<string, unknown>> {
+  return toInputSchema(argsBlueprint(args, report));
+}
+
+export function argsBlueprint(args: ArgDeclaration[], report: Report): Blueprint<JsonObject> {
   const shapes = new Shapes(report);
   const members = args.map(({ name, ...declaration }) => shapes.member(name, { ...declaration, decorator: '@Arg' }));
-  const blueprint = shapes.blueprint<JsonObject>({
+  return shapes.blueprint<JsonObject>({
     schema: objectSchema(members),
     revive(json, parent, findings) {
       const values: JsonObject = {};
@@ -32,5 +37,4 @@ export function schemaOfArgs(args: ArgDeclaration[], report: Report): InputSchem
       return values;
     },
   });
-  return toInputSchema(blueprint);
 }

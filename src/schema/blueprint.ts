@@ -1,24 +1,32 @@
-import type { JsonSchema } from '../messages/tool-definition';
+import type { Awaitable } from '../async/promises';
+import { isObject } from '../json/json-value';
+import type { JsonObject } from '../json/json-value';
 import { limitProblem } from '../json/read-json';
+import type { JsonSchema } from '../messages/tool-definition';
+import { asJson, TOO_DEEP } from './as-json';
 import type { HiddenKeys } from './hidden-keys';
-import type { Checked, InputSchema } from './input-schema';
-import { asJson, isObject, TOO_DEEP } from './json-value';
-import type { Flatten, JsonObject } from './json-value';
+import type { Checked, CheckOptions, InputSchema, Outline } from './input-schema';
 import { Findings } from './problems';
 import { Structure } from './structure/structure';
-import type { StructureOptions } from './structure/structure';
+
+// Valid input needs neither of these files, so they do not delay the start.
+const omissions = (): typeof import('./omissions') => require('./omissions');
+const defaults = (): typeof import('./defaults') => require('./defaults');
 
 /** What each kind of schema provides. The steps that they all share are in `toInputSchema`. */
-export interface Blueprint<Value = unknown> extends Pick<StructureOptions, 'deferred' | 'foreign'> {
-  jsonSchema: JsonSchema;
-  flatten?: Flatten;
-  /** The property of the value that holds a key of the input. Default: the key itself. */
-  propertyOf?(key: string): string;
+export interface Blueprint<Value = unknown> extends Outline {
+  /** The root may be a list or any other value, as a result may. */
+  takesAnyRoot?: boolean;
+  /** What is shown, if that is not the schema that is enforced. */
+  shown?: JsonSchema;
+  warnings?: readonly string[];
   /**
    * Makes the method's value, and adds what the user's validators find. It is also called when `findings` has
    * entries already, so that the model hears of every problem at once.
    */
-  build(json: JsonObject, findings: Findings): Built<Value> | Promise<Built<Value>>;
+  build(json: JsonObject, findings: Findings): Awaitable<Built<Value>>;
+  /** The same without the validators, where they can be told apart. */
+  revive?(json: JsonObject, findings: Findings): Built<Value>;
 }
 
 /** A box, since a value with a `then` key must not be taken for a promise. */
@@ -27,39 +35,56 @@ export interface Built<Value> {
 }
 
 export function toInputSchema<Value>(blueprint: Blueprint<Value>, hidden?: HiddenKeys): InputSchema<Value> {
-  const { deferred, foreign, flatten } = blueprint;
+  const { deferred, foreign, flatten, takesAnyRoot, warnings } = blueprint;
   const structure = new Structure(hidden?.enforced ?? blueprint.jsonSchema, { deferred, foreign });
-  return {
-    jsonSchema: hidden?.shown ?? blueprint.jsonSchema,
-    check(input, options) {
-      const secrets = hidden?.read(options?.hidden);
-      const json = asJson(input ?? {}, flatten);
-      if (json === TOO_DEEP) {
-        const message = `the arguments ${limitProblem(input) ?? 'cannot be circular.'}`;
-        return { ok: false, problems: [{ path: '', message }] };
-      }
-      const findings = new Findings();
-      const repaired = structure.check(json, findings, options?.respelled);
-      if (findings.full || !isObject(repaired)) return { ok: false, problems: findings.toProblems() };
 
-      const wasSound = findings.list.length === 0;
-      const finish = (built?: Built<Value>): Checked<Value> => {
-        if (findings.list.length === 0) return { ok: true, value: built!.value, repaired };
-        hidden?.screen(findings, secrets!, built?.value);
-        return { ok: false, problems: findings.toProblems() };
-      };
-      // A validator may well trip over input that is known to be wrong. Over sound input, its error is a real one.
-      const fail = (error: unknown): Checked<Value> => {
-        if (wasSound) throw error;
-        return finish();
-      };
-      let built;
-      try {
-        built = blueprint.build(secrets ? hidden!.merge(repaired, secrets) : repaired, findings);
-      } catch (error) {
-        return fail(error);
-      }
-      return 'value' in built ? finish(built) : built.then(finish, fail);
+  /** @param sent What came in, where `json` is a second attempt. */
+  function checkJson(json: unknown, options: CheckOptions | undefined, sent = json): Awaitable<Checked<Value>> {
+    const secrets = hidden?.read(options?.hidden);
+    const complete = (shown: unknown): JsonObject =>
+      secrets ? hidden!.merge(shown as JsonObject, secrets) : (shown as JsonObject);
+    const findings = new Findings();
+    const repaired = structure.check(json, findings, options?.respelled);
+    if (findings.full || !(isObject(repaired) || takesAnyRoot)) return { ok: false, problems: findings.toProblems() };
+
+    const accept = (value: Value): Checked<Value> => {
+      const rebuild = (shown: unknown, found: Findings): Awaitable<Built<Value>> =>
+        (blueprint.revive ?? blueprint.build)(complete(shown), found);
+      const withDefaults = (): unknown => defaults().withDefaults(repaired, value, { structure, flatten, rebuild });
+      const droppedNulls = repaired === sent ? undefined : omissions().droppedNulls(sent, repaired);
+      return { ok: true, value, repaired, withDefaults, ...(droppedNulls?.length && { droppedNulls }) };
+    };
+    const finish = (built?: Built<Value>): Awaitable<Checked<Value>> => {
+      if (findings.list.length === 0) return accept(built!.value);
+      // Only the user's validators can tell that some blanks are no value.
+      const shorter = json === sent ? omissions().withoutRefusedBlanks(repaired, findings, structure) : repaired;
+      if (shorter !== repaired) return checkJson(shorter, options, sent);
+      hidden?.screen(findings, secrets!, built?.value);
+      return { ok: false, problems: findings.toProblems() };
+    };
+    // A validator may well trip over input that is known to be wrong. Over sound input, its error is a real one.
+    const wasSound = findings.list.length === 0;
+    const fail = (error: unknown): Awaitable<Checked<Value>> => {
+      if (wasSound) throw error;
+      return finish();
+    };
+    let built;
+    try {
+      built = blueprint.build(complete(repaired), findings);
+    } catch (error) {
+      return fail(error);
+    }
+    return 'value' in built ? finish(built) : built.then(finish, fail);
+  }
+
+  return {
+    jsonSchema: hidden?.shown ?? blueprint.shown ?? blueprint.jsonSchema,
+    warnings,
+    check(input, options) {
+      const json = asJson(takesAnyRoot ? (input ?? null) : (input ?? {}), flatten);
+      if (json !== TOO_DEEP) return checkJson(json, options);
+      const message = `the arguments ${limitProblem(input) ?? 'cannot be circular.'}`;
+      return { ok: false, problems: [{ path: '', message }] };
     },
   };
 }

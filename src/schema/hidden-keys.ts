@@ -1,10 +1,10 @@
 import type { JsonSchema } from '../messages/tool-definition';
 import { UsageError } from '../errors';
 import { isPlainObject, setOwn } from '../json/plain-json';
-import type { Blueprint } from './blueprint';
-import type { Report } from './input-schema';
-import { asJson, fingerprint, isObject, rewrite, TOO_DEEP } from './json-value';
-import type { JsonObject } from './json-value';
+import type { Outline, Report } from './input-schema';
+import { asJson, TOO_DEEP } from './as-json';
+import { fingerprint, isObject, rewrite } from '../json/json-value';
+import type { JsonObject } from '../json/json-value';
 import { lintJsonSchema } from './lint-json-schema';
 import { Findings, keysOf } from './problems';
 import { resolvePointer } from './structure/rule';
@@ -25,12 +25,12 @@ export class HiddenKeys {
   private isEntangled = false;
 
   constructor(
-    private readonly blueprint: Blueprint,
+    private readonly outline: Outline,
     private readonly keys: readonly string[],
     private readonly where: string,
     report: Report,
   ) {
-    const { jsonSchema: root, deferred, foreign } = blueprint;
+    const { jsonSchema: root, deferred, foreign } = outline;
     const { $defs = {}, definitions = {} } = root;
     this.schemas = new Map(keys.map((key) => [key, []]));
     const removed = new Set<unknown>();
@@ -59,7 +59,7 @@ export class HiddenKeys {
   read(values: JsonObject = {}): JsonObject {
     const secrets: JsonObject = {};
     for (const key of this.keys) {
-      const value = asJson(Object.hasOwn(values, key) ? values[key] : undefined, this.blueprint.flatten);
+      const value = asJson(Object.hasOwn(values, key) ? values[key] : undefined, this.outline.flatten);
       if (value === undefined) {
         if (!this.required.has(key)) continue;
         throw new UsageError(`${this.where}: the context has no "${key}". Pass it in the context option.`);
@@ -82,7 +82,7 @@ export class HiddenKeys {
     if (refused.length > 0 && findings.list.every(({ custom }) => custom))
       throw this.invalid(keysOf(refused[0].path)[0]);
 
-    const properties = this.keys.map((key) => this.blueprint.propertyOf?.(key) ?? key);
+    const properties = this.keys.map((key) => this.outline.propertyOf?.(key) ?? key);
     const transformed = isObject(value) ? properties.map((property) => asJson(value[property])) : [];
     const texts = leaves([secrets, transformed]).flatMap((text) => [
       text,
@@ -119,7 +119,7 @@ export class HiddenKeys {
       if ((result.required as string[]).length === 0) delete result.required;
     }
     if (typeof $ref === 'string') {
-      const target = resolvePointer(this.blueprint.jsonSchema, $ref);
+      const target = resolvePointer(this.outline.jsonSchema, $ref);
       if (target === undefined) this.isEntangled = true;
       result.allOf = [...((result.allOf as unknown[]) ?? []), target ?? true];
     }

@@ -1,4 +1,4 @@
-import { isObject } from './json-value';
+import { isObject } from '../json/json-value';
 import { toRegExp } from './structure/formats';
 
 interface Keyword {

@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../messages/tool-definition';
-import { isObject } from './json-value';
+import { isObject } from '../json/json-value';
 import { CONSTRAINTS, isPattern } from './keywords';
 import { resolvePointer } from './structure/rule';
 import { HOLDERS, IN_PLACE, NAMED_HOLDERS, subschemas } from './structure/subschemas';

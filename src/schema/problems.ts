@@ -41,6 +41,12 @@ export class Findings {
     return this.paths !== undefined && !this.full && this.paths.has(formatPath(path));
   }
 
+  /** Whether there is a finding at a path or below it. */
+  hasWithin(path: Path): boolean {
+    const keys = keysOf(path);
+    return this.list.map((finding) => keysOf(finding.path)).some((found) => keys.every((key, at) => key === found[at]));
+  }
+
   /** One problem for each path. */
   toProblems(): Problem[] {
     const byPath = new Map<string, Set<string>>();
@@ -64,7 +70,7 @@ export function keysOf(path: Path): (string | number)[] {
 }
 
 /** Such as `items[2].quantity`. An odd key is quoted, so that it cannot pass for another path or a new line. */
-function formatPath(path: Path): string {
+export function formatPath(path: Path): string {
   if (!path) return '';
   const { parent, key } = path;
   if (typeof key === 'number') return `${formatPath(parent)}[${key}]`;

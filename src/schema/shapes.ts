@@ -1,44 +1,46 @@
-import type { Class, ValueOptions } from '../decorators/value-options';
+import type { Serialization } from '../decorators/exposure';
+import { DefinitionError } from '../errors';
+import type { Class } from '../decorators/value-options';
 import type { JsonSchema } from '../messages/tool-definition';
 import { jsonProblem } from '../json/plain-json';
 import { applyOptions, enumValues } from './apply-options';
 import type { Blueprint } from './blueprint';
 import type { DtoShapes } from './dto/dto-shapes';
 import type { Report } from './input-schema';
-import { asJson, copy } from './json-value';
+import { asJson } from './as-json';
+import { copy } from '../json/json-value';
 import { Findings } from './problems';
-import { builtInShape, collectionShape, enumShape, plainShape } from './shape';
+import { builtInShape, collectionShape, enumShape, isUserClass, plainShape } from './shape';
 import type { Member, Shape } from './shape';
+import type { Declaration, ShapeMaker } from './shape-maker';
+import { fits, Memo } from './structure/fits';
+import { toRule } from './structure/rule';
+import type { Rule } from './structure/rule';
 import { Structure } from './structure/structure';
-
-export interface Declaration {
-  options: ValueOptions;
-  reflected: unknown;
-  where: string;
-  decorator: '@Arg' | '@Field';
-}
 
 const TYPES = 'String, Number, Int, Boolean, Date, Object, a DTO class or [T]';
 
-/** A class of the user's own, and not `Object`, `Promise`, `Map` or another built-in. */
-export function isUserClass(type: unknown): type is Class {
-  return typeof type === 'function' && !!type.prototype && (globalThis as Record<string, unknown>)[type.name] !== type;
-}
-
 /** Makes the shapes of one schema, and holds what they share. */
-export class Shapes {
-  /** The keywords that class-validator is left to judge. */
+export class Shapes implements ShapeMaker {
   readonly deferred = new Map<JsonSchema, readonly string[]>();
   private usedDtos?: DtoShapes;
   private readonly defaults: { schema: JsonSchema; value: unknown; where: string }[] = [];
   private readonly mistakes = new Set<string>();
+  private readonly warnings = new Set<string>();
+  private readonly rules = new Map<JsonSchema, Rule>();
+  /** What references point into, once the whole schema is known. */
+  private root?: JsonSchema;
 
-  constructor(private readonly report: Report) {}
+  /** @param result Describes classes as a result with these options shows them. */
+  constructor(
+    private readonly report: Report,
+    private readonly result?: Serialization,
+  ) {}
 
   /** Loaded with the first DTO, so that a program without any starts sooner. */
   private get dtos(): DtoShapes {
     const loaded: typeof import('./dto/dto-shapes') = require('./dto/dto-shapes');
-    return (this.usedDtos ??= new loaded.DtoShapes(this));
+    return (this.usedDtos ??= new loaded.DtoShapes(this, { result: this.result, lateShape: Shapes.lateShape }));
   }
 
   complain(where: string, mistake: string): undefined {
@@ -47,7 +49,10 @@ export class Shapes {
     this.mistakes.add(line);
   }
 
-  /** Calls a type thunk, which throws if its class is not defined yet. */
+  warn(where: string, warning: string): void {
+    this.warnings.add(`${where}: ${warning}`);
+  }
+
   call(thunk: () => unknown, where: string): unknown {
     try {
       return thunk();
@@ -64,11 +69,11 @@ export class Shapes {
       const item = this.ofType(type[0], where);
       return item && collectionShape(item);
     }
+    if (this.result && isUserClass(type) && 'toJSON' in type.prototype) return plainShape({});
     const shape = builtInShape(type) ?? (isUserClass(type) ? this.dtos.shapeOf(type, where) : undefined);
     return shape ?? this.complain(where, `its type is not one that JSON can carry. Make type return ${TYPES}.`);
   }
 
-  /** The shape that the options give, or else reflection. It never guesses. */
   infer({ options, reflected, where, decorator }: Declaration): Shape | undefined {
     if (options.type !== undefined) {
       const { type } = options;
@@ -114,8 +119,16 @@ export class Shapes {
     return schema?.format === 'date' && typeof json === 'string' ? json.replace('T00:00:00.000Z', '') : json;
   }
 
+  fits(schema: JsonSchema, json: unknown): boolean {
+    const root = this.root ?? { $defs: this.usedDtos?.definitions };
+    const deferred = (part: JsonSchema): readonly string[] | undefined => this.deferred.get(part);
+    const rule = this.rules.get(schema) ?? toRule(schema, root, this.root && deferred);
+    if (this.root) this.rules.set(schema, rule);
+    return fits(rule, json, new Memo());
+  }
+
   /** Shows a default, and gives it as JSON. It is checked when the whole schema is known. */
-  setDefault(schema: JsonSchema, value: unknown, where: string): unknown {
+  private setDefault(schema: JsonSchema, value: unknown, where: string): unknown {
     const json = this.toJson(value, schema);
     const notJson = jsonProblem(json, 'the default');
     if (notJson) return this.complain(where, `${notJson}. Give a default that JSON can carry.`);
@@ -128,9 +141,23 @@ export class Shapes {
     return { ...this.blueprint(this.dtos.rootShape(dto, where)), propertyOf: (key) => this.dtos.propertyOf(dto, key) };
   }
 
+  private static lateShape(dto: Class, where: string): Shape {
+    const shapes = new Shapes((mistake) => {
+      throw new DefinitionError([mistake]);
+    });
+    const shape = shapes.dtos.rootShape(dto, where, true);
+    const { jsonSchema, deferred } = shapes.blueprint(shape);
+    const structure = new Structure(jsonSchema, { deferred });
+    return {
+      schema: jsonSchema,
+      revive: (json, path, findings) => shape.revive(structure.check(json, findings, [], path), path, findings),
+    };
+  }
+
   blueprint<Value>({ schema, revive }: Shape): Blueprint<Value> {
     const { definitions = {}, flatten, validate } = this.usedDtos ?? {};
     const root = Object.keys(definitions).length > 0 ? { ...schema, $defs: definitions } : schema;
+    this.root = root;
     const deferred = this.deferred.size > 0 ? (part: JsonSchema) => this.deferred.get(part) : undefined;
     for (const { schema: part, value, where } of this.defaults) {
       const findings = new Findings();
@@ -146,6 +173,8 @@ export class Shapes {
       jsonSchema: root,
       deferred,
       flatten,
+      warnings: [...this.warnings],
+      revive: (json, findings) => ({ value: revive(json, undefined, findings) as Value }),
       build(json, findings) {
         const built = { value: revive(json, undefined, findings) as Value };
         const pending = validate?.(built.value as object, findings);

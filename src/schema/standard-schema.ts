@@ -1,6 +1,6 @@
 import type { JsonSchema } from '../messages/tool-definition';
 import type { Blueprint, Built } from './blueprint';
-import { copy, isObject } from './json-value';
+import { copy, isObject } from '../json/json-value';
 import { CONSTRAINTS } from './keywords';
 import type { Findings, Path } from './problems';
 import { subschemas } from './structure/subschemas';
@@ -14,7 +14,7 @@ interface Result {
 export interface Standard {
   vendor: string;
   validate(value: unknown): Result | Promise<Result>;
-  jsonSchema?: { input(options: { target: string; libraryOptions?: object }): JsonSchema };
+  jsonSchema?: Record<'input' | 'output', (options: { target: string; libraryOptions?: object }) => JsonSchema>;
 }
 
 const ALL_CONSTRAINTS = [...CONSTRAINTS.keys()];
@@ -22,14 +22,8 @@ const ALL_BUT_FORMAT = ALL_CONSTRAINTS.filter((keyword) => keyword !== 'format')
 
 /** Throws if the library cannot express the schema as JSON Schema. */
 export function standardBlueprint(standard: Standard): Blueprint {
-  if (!standard.jsonSchema) throw new Error('it does not implement Standard JSON Schema, as zod does from 4.2');
-  const isZod = standard.vendor === 'zod';
-  const libraryOptions = isZod ? { unrepresentable: 'any', override: describeZodType } : undefined;
-  const jsonSchema = copy(standard.jsonSchema.input({ target: 'draft-2020-12', libraryOptions }));
-  delete jsonSchema.$schema;
-  if (isZod) tidyZod(jsonSchema);
   return {
-    jsonSchema,
+    jsonSchema: sideOf(standard, 'input', describeZodType),
     // The library judges values: it may trim first, or use flags that a pattern cannot show. A date with no pattern
     // is one that it would hand to `new Date`, which takes 30 February.
     deferred: ({ format, pattern }) => (format === 'date-time' && !pattern ? ALL_BUT_FORMAT : ALL_CONSTRAINTS),
@@ -38,6 +32,31 @@ export function standardBlueprint(standard: Standard): Blueprint {
       return 'then' in result ? result.then((settled) => read(settled, findings)) : read(result, findings);
     },
   };
+}
+
+/** For a result: the output side, as it is written. */
+export function resultBlueprint(standard: Standard): Blueprint {
+  let isChanged = false;
+  const jsonSchema = sideOf(standard, 'output', ({ zodSchema, jsonSchema: part }) => {
+    const { type } = zodSchema._zod.def;
+    if (type === 'date') Object.assign(part, { type: 'string', format: 'date-time' });
+    if (type === 'bigint') Object.assign(part, { type: 'string', pattern: '^-?\\d+$' });
+    if (type === 'set') part.type = 'array';
+    isChanged ||= ['date', 'bigint', 'set', 'map', 'pipe', 'transform'].includes(type);
+  });
+  // The library can judge only what is written as it would come in.
+  if (isChanged) return { jsonSchema, build: (json) => ({ value: copy(json) }) };
+  return { ...standardBlueprint(standard), shown: jsonSchema };
+}
+
+function sideOf(standard: Standard, side: 'input' | 'output', override: typeof describeZodType): JsonSchema {
+  if (!standard.jsonSchema) throw new Error('it does not implement Standard JSON Schema, as zod does from 4.2');
+  const isZod = standard.vendor === 'zod';
+  const libraryOptions = isZod ? { unrepresentable: 'any', override } : undefined;
+  const jsonSchema = copy(standard.jsonSchema[side]({ target: 'draft-2020-12', libraryOptions }));
+  delete jsonSchema.$schema;
+  if (isZod) tidyZod(jsonSchema);
+  return jsonSchema;
 }
 
 function read({ value, issues = [] }: Result, findings: Findings): Built<unknown> {

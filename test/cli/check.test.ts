@@ -38,6 +38,18 @@ test('fails without emitDecoratorMetadata only if something needs it', async () 
   expect(await check(explicit, config)).toEqual({ ok: true, tools: 1, problems: [warning] });
 });
 
+test('warns of what a DTO leaves unknown or hidden, and finds a mistake in returns', async () => {
+  const { problems } = await check(`
+    import { Args } from 'toolwright'; import { IsDefined } from 'class-validator';
+    class Note { @IsDefined() body: string | number; static _OPENAPI_METADATA_FACTORY = () => ({ owner: {} }); }
+    export class Notes { @Tool({ description: 'Save.', returns: () => Promise }) save(@Args() note: Note) {} }`);
+  expect(problems).toEqual([
+    problem('error', 'definitions', 'Notes.save, returns: its type is not one that JSON can carry'),
+    problem('warning', 'definitions', 'Note.body: its type is unknown, so it takes any JSON value'),
+    problem('warning', 'definitions', 'Note.owner: it has no validator, so the model cannot fill it'),
+  ]);
+});
+
 test('reports a tsconfig.json that cannot be read once', async () => {
   const { problems } = await check(toolkit('A'), { extends: './gone.json' });
   expect(problems).toEqual([problem('error', 'compiler', 'gone.json')]);

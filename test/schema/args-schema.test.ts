@@ -38,7 +38,12 @@ test('parameters become one compact, closed object', () => {
 
 test('a check is synchronous, and tells the repaired input from the value', () => {
   const schema = ofArgs({ a: { reflected: Number }, b: { reflected: String, default: 'x' } });
-  expect(schema.check({ a: '1' })).toEqual({ ok: true, value: { a: 1, b: 'x' }, repaired: { a: 1 } });
+  expect(schema.check({ a: '1' })).toEqual({
+    ok: true,
+    value: { a: 1, b: 'x' },
+    repaired: { a: 1 },
+    withDefaults: expect.any(Function),
+  });
 });
 
 test.each([{}, null, undefined])('a tool without arguments takes %p', async (input) => {

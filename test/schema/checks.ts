@@ -42,3 +42,10 @@ export async function feedback(schema, input, options?) {
   if (checked.ok) throw new Error(`Accepted as ${JSON.stringify(checked.value)}`);
   return describeProblems(checked.problems);
 }
+
+/** A DTO with the one property `x`, decorated as under a compiler that emits no metadata. */
+export function dtoWith(...decorators) {
+  class Dto {}
+  for (const decorate of decorators.toReversed()) decorate(Dto.prototype, 'x');
+  return Dto;
+}

@@ -3,7 +3,7 @@ import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import * as v from 'class-validator';
 import { Field } from '../../src/decorators/field';
 import { schemaOfSource } from '../../src/schema';
-import { accepted, feedback, mistakesOf, ofArgs, ofSource } from './checks';
+import { accepted, dtoWith, feedback, mistakesOf, ofArgs, ofSource } from './checks';
 
 enum Level {
   Low,
@@ -28,13 +28,6 @@ class Order {
 
 const order = { email: 'a@b.example', lines: [{ sku: 'a' }] };
 const propertiesOf = (dto): any => ofSource(dto).jsonSchema.properties;
-
-/** A DTO with the one property `x`, decorated as under a compiler that emits no metadata. */
-function dtoWith(...decorators) {
-  class Dto {}
-  for (const decorate of decorators.toReversed()) decorate(Dto.prototype, 'x');
-  return Dto;
-}
 
 describe('the schema', () => {
   test('follows the decorators, with nested classes in place', () => {
@@ -133,15 +126,13 @@ describe('the schema', () => {
       name: string;
     }
     class Broken {
-      @v.IsArray() tags: string[];
-      @v.IsDefined() either: string | number;
-      @v.Min(1) count: number = 0;
-      @v.ValidateNested() bare: Bare;
+      @Field() tags: string[];
+      @Field({ maxLength: 3 }) @v.IsInt() size: number;
+      @Field({ default: 0 }) @v.Min(1) count: number;
     }
     expect(mistakesOf((report) => ofSource(Broken, [], report))).toEqual([
       'T.m, Broken.tags: cannot tell the item type of an array. Add type: () => [String] to its @Field.',
-      expect.stringMatching(/^T.m, Broken.either: cannot tell its type/),
-      expect.stringMatching(/^T.m, Broken.bare: Bare has no property that a model may fill/),
+      expect.stringMatching(/^T.m, Broken.size: maxLength applies only to strings/),
       expect.stringMatching(/^T.m, Broken.count: the default breaks its own rules/),
     ]);
     expect(mistakesOf((report) => ofSource(Bare, [], report))).toHaveLength(1);
@@ -171,7 +162,7 @@ describe('the value', () => {
     [{ lines: undefined }, 'lines: is required'],
     [{ lines: [[]] }, 'lines[0]: expected an object'],
     [{ lines: [null] }, 'lines[0]: expected an object'],
-    [{ lines: [{ sku: 'a', quantity: '' }] }, 'lines[0].quantity: expected an integer'],
+    [{ lines: [{ sku: 'a', quantity: 'two' }] }, 'lines[0].quantity: expected an integer'],
     [{ tags: 'a' }, 'tags: expected an array'],
     [{ due: '2024-02-30T00:00:00Z' }, 'no such day'],
     [{ isAdmin: true }, 'isAdmin: there is no such argument'],

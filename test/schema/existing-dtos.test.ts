@@ -1,6 +1,6 @@
 import { OmitType, PartialType } from '@nestjs/mapped-types';
-import { instanceToPlain, plainToInstance, Type } from 'class-transformer';
-import { IsEmail, IsInt, IsOptional, IsString, registerDecorator, ValidateIf, ValidateNested } from 'class-validator';
+import { instanceToPlain, plainToInstance } from 'class-transformer';
+import { IsEmail, IsInt, IsOptional, IsString, registerDecorator, ValidateIf } from 'class-validator';
 import { Field, scanToolkits } from 'toolwright';
 import { tool } from '../support/script';
 
@@ -20,27 +20,6 @@ test("@Field follows a property through NestJS's mapped types, and changes nothi
   });
   await expect(echo(Update).invoke({ seats: 90 })).rejects.toThrow('at most 20');
   expect(instanceToPlain(plainToInstance(Booking, { course: 'a', seats: 90 }))).toEqual({ course: 'a', seats: 90 });
-});
-
-test("the description of NestJS's @ApiProperty reaches the model", () => {
-  class Address {
-    @Reflect.metadata('swagger/apiModelProperties', { description: 'With its postcode' }) @IsString() city: string;
-  }
-  expect(echo(Address).parameters.properties.city.description).toBe('With its postcode');
-});
-
-test('a nested list without @Type is told to get one', () => {
-  class Order {
-    @ValidateNested({ each: true }) lines: Booking[];
-  }
-  expect(() => echo(Order)).toThrow('Add @Type(() => ItsClass)');
-});
-
-test('a @Type that depends on the value is a definition mistake', () => {
-  class Payment {
-    @ValidateNested() @Type(({ object }) => (object.kind === 'a' ? Booking : Payment)) details: object;
-  }
-  expect(() => echo(Payment)).toThrow('give @Type a discriminator');
 });
 
 test('an address in any script passes @IsEmail, and a condition on another property leaves the key optional', async () => {

@@ -32,6 +32,7 @@ describe.each<any>([
   test('is not shown, and is filled by the application', async () => {
     expect(JSON.stringify(schema.jsonSchema)).not.toContain('tenantId');
     expect(await schema.check({ text: 5 }, { hidden })).toEqual({
+      withDefaults: expect.any(Function),
       ok: true,
       value: { ...hidden, text: '5' },
       repaired: { text: '5' },

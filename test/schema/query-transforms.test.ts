@@ -1,5 +1,5 @@
-import { Transform } from 'class-transformer';
-import { IsBoolean, IsInt, IsString } from 'class-validator';
+import { plainToInstance, Transform, Type } from 'class-transformer';
+import { IsBoolean, IsInt, IsString, ValidateNested } from 'class-validator';
 import { scanToolkits } from 'toolwright';
 import { tool } from '../support/script';
 
@@ -26,4 +26,26 @@ test('a transform that splits text takes a list, unless that would change its it
   }
   expect(await echo(Query).invoke({ tags: [], ids: [1, 2] })).toEqual({ tags: [], ids: [1, 2] });
   await expect(echo(Query).invoke({ tags: ['a,b'], ids: [1] })).rejects.toThrow('tags: could not be read');
+});
+
+test('a transform that parses JSON text gets the value as such text, even if it catches its own errors', async () => {
+  class Sort {
+    @IsString() by: string;
+  }
+  const orNothing = ({ value }) => {
+    try {
+      return JSON.parse(value);
+    } catch {
+      return [];
+    }
+  };
+  class Query {
+    @Transform(({ value }) => plainToInstance(Sort, JSON.parse(value))) @ValidateNested() @Type(() => Sort) one: Sort;
+    @Transform(orNothing) @IsString({ each: true }) tags: string[];
+    @Transform(({ value }) => JSON.parse(value)) @IsInt({ each: true }) ids: number[];
+    @Transform(({ value }) => [value].flat().filter(Boolean)) @IsString({ each: true }) words: string[];
+  }
+  const sent = { one: { by: 'name' }, tags: ['a,b'], ids: [1], words: [''] };
+  expect(await echo(Query).invoke(sent)).toEqual({ ...sent, words: [] });
+  expect(await echo(Query).invoke({ ...sent, one: '{"by":"name"}' })).toEqual({ ...sent, words: [] });
 });

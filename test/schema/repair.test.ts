@@ -61,7 +61,7 @@ test.each<any>([
   [string, { a: 1 }, 'expected a string'],
   [{ enum: ['mb', 'MB'] }, 'Mb', 'expected one of "mb", "MB"'],
   [list(string), 'a', 'expected an array'],
-  [list(string), '["a",]', 'could not be read as valid JSON'],
+  [list(string), '["a", "b', 'could not be read as valid JSON'],
   [list(string), '[1.10]', 'put it in quotes'],
   [list(number), '[9007199254740993]', 'too large to be read exactly'],
   [list({}), '['.repeat(65) + ']'.repeat(65), 'nested over 64 levels'],

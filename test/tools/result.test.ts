@@ -1,8 +1,12 @@
+import { SerializeOptions } from '@nestjs/common';
 import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import { IsString } from 'class-validator';
-import { of } from 'rxjs';
+import { NEVER, of, Subject, throwError } from 'rxjs';
 import { Command, createAgent, scanToolkits, toolResult } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
+import { awaitResult } from '../../src/tools/results/await-result';
+import { toJsonValue } from '../../src/tools/results/to-json-value';
+import { writeResult } from '../../src/tools/results/write-result';
 import { calls, tool } from '../support/script';
 
 const contentOf = async (value) => (await scanToolkits([tool('report', () => value)]).call({ name: 'report' })).content;
@@ -80,16 +84,6 @@ test('functions are left out and never called', async () => {
   expect(remove).not.toHaveBeenCalled();
 });
 
-test('a shared value is written twice, and a circular or unawaited one is an error that names the tool', async () => {
-  const shared: any = { a: 1 };
-  expect(await jsonOf([shared, shared])).toEqual([{ a: 1 }, { a: 1 }]);
-  shared.self = [shared];
-  await expect(contentOf(shared)).rejects.toThrow(
-    'report ran, but its result cannot be written as JSON: it is circular.',
-  );
-  await expect(contentOf({ rows: Promise.resolve([]) })).rejects.toThrow('Await it first');
-});
-
 test('an artifact reaches the application and not the model, and content may hold images', async () => {
   const artifact = { rows: [1] };
   const content = [
@@ -116,15 +110,6 @@ test('a nested toolResult shows its content alone', async () => {
   expect(await jsonOf([toolResult({ content: 'seen', artifact: 'private' })])).toEqual(['seen']);
 });
 
-test.each([
-  [[new Command({ update: { secret: 1 } })], 'one Command by itself'],
-  [of(1), 'firstValueFrom'],
-  [new Response('text'), 'a Response'],
-  [(async function* () {})(), 'Collect it'],
-])('what has no meaning as JSON is an error, not an empty object (%#)', async (value, advice) => {
-  await expect(contentOf(value)).rejects.toThrow(advice);
-});
-
 test('a class that excludes all keeps the keys that its toJSON makes up', async () => {
   @Exclude()
   class Row {
@@ -134,4 +119,137 @@ test('a class that excludes all keeps the keys that its toJSON makes up', async 
     }
   }
   expect(await jsonOf([new Row(), new URLSearchParams('a=1')])).toEqual([{ label: 'a' }, [['a', '1']]]);
+});
+
+describe('back-references', () => {
+  test('become markers that say where the object is, and a shared value is written twice', () => {
+    const city = { name: 'Oslo' };
+    const order: any = { id: 17, from: city, to: city };
+    order.lines = [{ item: 'bolt', order }];
+    expect(writeResult({ order })).toEqual({
+      order: { id: 17, from: city, to: city, lines: [{ item: 'bolt', order: '[Circular: see $.order]' }] },
+    });
+  });
+
+  test('leave each of many entities that all know each other written once, at the top', () => {
+    const people: any[] = Array.from({ length: 60 }, (_, id) => ({ id }));
+    for (const person of people) person.friends = people.filter((other) => other !== person);
+    const written: any = JSON.parse(JSON.stringify(writeResult(people)));
+    expect(written.map(({ id }) => id)).toEqual(people.map(({ id }) => id));
+    expect(written[0].friends).toEqual(people.slice(1).map(({ id }) => `[Circular: see $[${id}]]`));
+  });
+
+  test('are found in a chain that is longer than the stack is deep', () => {
+    const links: any[] = Array.from({ length: 20_000 }, () => ({}));
+    links.forEach((link, index) => (link.previous = links.at(index - 1)));
+    expect(writeResult(links)[1]).toEqual({ previous: '[Circular: see $[0]]' });
+  });
+
+  test('are found through a promise and through toJSON', async () => {
+    const team = { lead: undefined, toJSON: () => ({ lead: team.lead }) };
+    team.lead = Promise.resolve({ team });
+    expect(await writeResult(team)).toEqual({ lead: { team: '[Circular: see $]' } });
+  });
+});
+
+test('bytes are a short text or a note, and an artifact keeps them', () => {
+  const id = Buffer.from('a1b2', 'hex');
+  const photo = new Uint8Array(20_000);
+  expect(writeResult({ id, photo, raw: photo.buffer, vector: new Float32Array([0.5]) })).toEqual({
+    id: '0xa1b2',
+    photo: '[20000 bytes, not shown]',
+    raw: '[20000 bytes, not shown]',
+    vector: [0.5],
+  });
+  expect(toJsonValue(id)).toEqual(id.toJSON());
+});
+
+test('promises, Observables and async transforms within a result are awaited, and keep their places', async () => {
+  class Photo {
+    @Transform(async ({ value }) => `${value}?signed`, { toPlainOnly: true }) path = 'p.png';
+  }
+  const result = { user: Promise.resolve(new User()), none: Promise.resolve(), photos: of([new Photo()]), last: 1 };
+  expect(JSON.stringify(await writeResult(result))).toBe(
+    '{"user":{"name":"A"},"photos":[{"path":"p.png?signed"}],"last":1}',
+  );
+});
+
+test("a method's value is a promise's, or an Observable's last", async () => {
+  const plain = { id: 1 };
+  expect(awaitResult(plain)).toBe(plain);
+  expect(await awaitResult(Promise.resolve(of(1, 2)))).toBe(2);
+  expect(await awaitResult(of())).toBeUndefined();
+  await expect(awaitResult(throwError(() => new Error('Down.')))).rejects.toThrow('Down.');
+  const stop = new AbortController();
+  const waiting = awaitResult(NEVER, () => stop.signal);
+  stop.abort(new Error('Given up.'));
+  await expect(waiting).rejects.toThrow('Given up.');
+});
+
+test("a part that cannot be written is a note without the error's text, and the rest is kept", async () => {
+  const fail = () => {
+    throw new Error('postgres://secret');
+  };
+  const parts = [{ toJSON: fail }, Promise.resolve().then(fail), (async function* () {})(), new Subject()];
+  expect(await writeResult({ id: 1, parts })).toEqual({
+    id: 1,
+    parts: Array(4).fill('[This value could not be read]'),
+  });
+  expect(() => toJsonValue({ rows: Promise.resolve([]) })).toThrow('Await it first');
+});
+
+class Endless {
+  @Expose() get next() {
+    return new Endless();
+  }
+}
+
+test.each([
+  [[new Command({ update: { secret: 1 } })], 'one Command by itself'],
+  [new Response('text'), 'a Response'],
+  [(async function* () {})(), 'Collect it'],
+  [new Endless(), 'without end'],
+])('a result that has no meaning as JSON is an error, not an empty object (%#)', (value, advice) => {
+  expect(() => writeResult(value)).toThrow(advice);
+});
+
+describe('@SerializeOptions', () => {
+  class Account extends User {
+    _rev = 3;
+    @Expose({ groups: ['admin'] }) email = 'a@example.com';
+    @Expose({ since: 2 }) @Transform(({ value }) => value.toUpperCase(), { groups: ['loud'] }) plan = 'pro';
+  }
+  class Summary {
+    name: string;
+    @Expose() get title() {
+      return `Dr ${this.name}`;
+    }
+  }
+
+  test.each<any>([
+    [{}, { name: 'A', _rev: 3, plan: 'pro' }],
+    [{ groups: ['admin', 'loud'] }, { name: 'A', _rev: 3, email: 'a@example.com', plan: 'PRO' }],
+    [{ version: 1, excludePrefixes: ['_'] }, { name: 'A' }],
+    [{ strategy: 'excludeAll' }, { plan: 'pro' }],
+    [{ type: Summary, excludeExtraneousValues: true }, { title: 'Dr A' }],
+  ])('%j on a method holds, in place of those of its class', (options, expected) => {
+    @SerializeOptions({ groups: ['admin'] })
+    class Accounts {
+      @SerializeOptions(options) find() {}
+      list() {}
+    }
+    const instance = new Accounts();
+    expect(writeResult([new Account()], { instance, method: 'find' })).toEqual([expected]);
+    expect(writeResult(new Account(), { instance, method: 'list' })).toHaveProperty('email');
+  });
+});
+
+test("an entity in the place of a @Type is held to both classes' rules", () => {
+  class Author {
+    @Exclude() name: string;
+  }
+  class Post {
+    @Type(() => Author) author = Object.assign(new User(), { id: 1 });
+  }
+  expect(writeResult(new Post())).toEqual({ author: { id: 1 } });
 });

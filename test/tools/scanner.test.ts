@@ -198,7 +198,12 @@ describe('definition mistakes', () => {
       @Tool({ description }) reserved(@Arg('config') _a: string, @Arg('runtime') _b: string) {}
       @Tool({ description }) bare(@Arg('a') _a: string, _b: string) {}
       @Tool({ description }) initialised(@Arg('a') _a: string, @Arg('b', { type: () => Int }) _b = 5) {}
-      @Tool({ description }) twice(@Arg('a') _a: string, @Arg('a') _b: string, @Args({ type: 'object' }) _c) {}
+      @Tool({ description }) twice(
+        @Arg('a') _a: string,
+        @Arg('a') _b: string,
+        @Args({ type: 'object' }) _c,
+        @Args({ type: 'object' }) _d,
+      ) {}
       @Tool({ description, retries: 2, aproval: true, timeoutMs: 0 }) options() {}
       forgotten(@Arg('a') _a: string) {}
       @Tool({ description }) static shared() {}
@@ -213,7 +218,7 @@ describe('definition mistakes', () => {
       "Bad.bare, parameter 2: it has no decorator. Add @Arg('name'), @Args(), or an injector such as @InjectContext('key').",
       'Bad.initialised, parameter 2 ("b"): it has an initialiser, but its @Arg is required. Add optional: true, or move the value into default.',
       'Bad.twice, parameter 2 ("a"): an earlier @Arg has the same name. Rename one of them.',
-      expect.stringMatching(/^Bad.twice, parameter 3: @Args takes all the arguments/),
+      expect.stringMatching(/^Bad.twice, parameter 4: @Args takes all the other arguments/),
       expect.stringMatching(/^Bad.options: there is no option "aproval"/),
       'Bad.options: timeoutMs must be a number above 0.',
       expect.stringMatching(/^Bad.options: retries .* Add idempotent: true/),

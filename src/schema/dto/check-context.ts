@@ -3,11 +3,11 @@ import type { ValidationArguments } from 'class-validator';
 import type { Class } from '../../decorators/value-options';
 import { UsageError } from '../../errors';
 import { setOwn } from '../../json/plain-json';
-import { copy, isObject } from '../json-value';
-import type { JsonObject } from '../json-value';
+import { copy, isObject } from '../../json/json-value';
+import type { JsonObject } from '../../json/json-value';
 import { describeProblems, Findings } from '../problems';
 import type { Path } from '../problems';
-import { isUserClass } from '../shapes';
+import { isUserClass } from '../shape';
 import { messageOf, propertiesOf } from './properties';
 import type { Property, Validator } from './properties';
 import { entriesOf, Validation } from './run-validators';
@@ -26,9 +26,9 @@ export async function checkContext(dto: Class, context: unknown): Promise<object
     if (adopted.has(source)) return adopted.get(source);
     // An instance may have private state, which a copy would lack.
     const isInstance = (source as object) instanceof type;
-    const instance = isInstance ? source : fill(new type() as JsonObject, source, propertiesOf(type));
+    const instance = isInstance ? source : fill(new type() as JsonObject, source, ruledPropertiesOf(type));
     adopted.set(source, instance);
-    const properties = propertiesOf(isInstance ? Object.getPrototypeOf(source).constructor : type);
+    const properties = ruledPropertiesOf(isInstance ? Object.getPrototypeOf(source).constructor : type);
     for (const property of properties) {
       const { name, field } = property;
       const path = { parent, key: name };
@@ -66,6 +66,10 @@ export async function checkContext(dto: Class, context: unknown): Promise<object
   throw new UsageError(`The context does not fit ${dto.name}:\n${describeProblems(findings.toProblems())}`);
 }
 
+function ruledPropertiesOf(type: Class): Property[] {
+  return propertiesOf(type).filter(({ hasRules, field, isExposed }) => hasRules || field || isExposed);
+}
+
 function fill(instance: JsonObject, source: JsonObject, properties: Property[]): JsonObject {
   // A declared property may be a getter on the source's class.
   for (const key of new Set([...Object.keys(source), ...properties.map(({ name }) => name)])) {
@@ -91,7 +95,7 @@ function classOf({ declared, field, reflected }: Property, value: unknown): Clas
   const union = declared?.options.discriminator;
   const subtype = isObject(value) && union?.subTypes.find(({ name }) => name === value[union.property])?.value;
   const candidates = [subtype, itemType(field?.type?.()), declared?.type(), reflected, value?.constructor];
-  return candidates.filter(isUserClass).find((type) => propertiesOf(type).length > 0);
+  return candidates.filter(isUserClass).find((type) => ruledPropertiesOf(type).length > 0);
 }
 
 /** A message of the user's own may quote the value, and an error's text ends up in logs. */

@@ -1,8 +1,7 @@
-import type { Class } from '../../decorators/value-options';
 import { setOwn } from '../../json/plain-json';
 import { innermost } from '../apply-options';
-import { copy } from '../json-value';
-import type { JsonObject } from '../json-value';
+import { copy } from '../../json/json-value';
+import type { JsonObject } from '../../json/json-value';
 import type { Findings, Path } from '../problems';
 import { reviveMember } from '../shape';
 import type { Member } from '../shape';
@@ -23,11 +22,10 @@ interface Source {
 }
 
 /**
- * Makes an instance from JSON, as `plainToInstance` would. That function is not used, since it changes its input,
+ * Fills an instance from JSON, as `plainToInstance` would. That function is not used, since it changes its input,
  * drops or trips over keys such as `constructor`, and reads "false" as true.
  */
-export function instantiate(dto: Class, slots: Slot[], source: Source): JsonObject {
-  const instance = new dto() as JsonObject;
+export function instantiate(instance: JsonObject, slots: Slot[], source: Source): JsonObject {
   let plain: JsonObject | undefined;
   for (const slot of slots) {
     const { property, member } = slot;
@@ -41,6 +39,17 @@ export function instantiate(dto: Class, slots: Slot[], source: Source): JsonObje
       setOwn(instance, property.name, copy(instance[property.name]));
   }
   return instance;
+}
+
+/** Gives an instance of a class without validators the keys that it does not declare, but none that it bars. */
+export function addOtherKeys(instance: JsonObject, slots: Slot[], { json, path: parent, findings }: Source): void {
+  for (const key of Object.keys(json)) {
+    if (slots.some(({ member }) => member?.key === key)) continue;
+    const isTaken = slots.some(({ property }) => property.name === key || property.key === key);
+    if (isTaken || key in Object.getPrototypeOf(instance) || typeof instance[key] === 'function')
+      findings.add({ parent, key }, () => 'there is no such property');
+    else setOwn(instance, key, copy(json[key]));
+  }
 }
 
 function isShareable(instance: JsonObject, name: string): boolean {
@@ -63,7 +72,7 @@ function transform({ property, member }: Slot, { json, path: parent, findings }:
   const given = wantsText ? obj[member.key] : revived;
   let value: unknown;
   try {
-    value = runOnTypedValue(run, given);
+    value = runOnTypedValue(run, given, isSent ? json[member.key] : undefined);
   } catch {
     if (isSent) findings.add(path, () => 'could not be read; send another value', true);
     return undefined;

@@ -1,7 +1,11 @@
 import type { MetadataStorage, ValidationArguments, ValidatorConstraintInterface } from 'class-validator';
-import type { TransformFnParams, TypeOptions } from 'class-transformer';
-import { ownFields, transformerStorage } from '../../decorators/field';
+import type { TransformFnParams, TypeMetadata, TypeOptions } from 'class-transformer';
+import { ownFields } from '../../decorators/field';
+import { decoratedNames, decoratorsOf } from '../../decorators/transformer-storage';
 import type { Class, ValueOptions } from '../../decorators/value-options';
+import type { JsonObject } from '../../json/json-value';
+import { apiSchemasOf } from './swagger';
+import type { ApiSchema } from './swagger';
 
 type Metadata = ReturnType<MetadataStorage['getTargetValidationMetadatas']>[number];
 
@@ -14,7 +18,7 @@ export interface Validator extends Pick<Metadata, 'each' | 'message' | 'validate
   implementation(): ValidatorConstraintInterface;
 }
 
-/** What the decorators of class-validator, class-transformer and toolwright say of one property. */
+/** What the decorators of class-validator, class-transformer, Swagger and toolwright say of one property. */
 export interface Property {
   /** `undefined` for the validators that decorate the class itself. */
   name: string;
@@ -22,6 +26,12 @@ export interface Property {
   key: string;
   /** It has a validator or a `@Field`, and is not excluded. */
   isFillable: boolean;
+  /** It is excluded, or cannot be written. */
+  isBarred: boolean;
+  /** It has a decorator of class-validator. */
+  hasRules: boolean;
+  /** It must be there, though no validator says so. */
+  isRequired?: boolean;
   isExposed: boolean;
   isOptional: boolean;
   /** It has `@Allow`, so any value will do where no type is known. */
@@ -29,10 +39,11 @@ export interface Property {
   /** It has `@ValidateNested`; `'each'` when that is for a list. */
   nested?: 'one' | 'each';
   field?: ValueOptions;
-  /** From NestJS's `@ApiProperty`. */
-  apiDescription?: string;
+  /** From NestJS's `@ApiProperty` and Swagger plugin. */
+  api?: ApiSchema;
   reflected: unknown;
-  declared?: { type(): unknown; options: TypeOptions };
+  /** From `@Type`. It has `pick` if the class depends on the object that holds the value. */
+  declared?: { type(): unknown; pick?(holder: JsonObject): unknown; options: TypeOptions };
   validators: Validator[];
   /** From `@ValidateIf`. */
   conditions: ((object: object, value: unknown) => boolean)[];
@@ -41,15 +52,6 @@ export interface Property {
 
 const PLAIN_TO_CLASS = 0;
 
-/** What a `@Type` function gets in place of the value, which is not there yet when a schema is made. */
-const UNKNOWABLE = new Proxy(
-  {},
-  {
-    get(): never {
-      throw new Error('a schema cannot depend on the value: give @Type a discriminator instead');
-    },
-  },
-);
 const known = new WeakMap<object, Property[]>();
 let builtInNames: Set<unknown> | undefined;
 
@@ -61,22 +63,25 @@ export function propertiesOf(dto: Class): Property[] {
 
 function readProperties(dto: Class): Property[] {
   const classValidator: typeof import('class-validator') = require('class-validator');
-  const transformer = transformerStorage();
+  const transformer = decoratorsOf(dto);
   const storage = classValidator.getMetadataStorage();
   builtInNames ??= new Set(Object.values(classValidator).filter((exported) => typeof exported === 'string'));
 
   const rules = storage.getTargetValidationMetadatas(dto, '', false, false);
   const fields = new Map<string, ValueOptions>();
-  const names = new Set<string>();
+  const ruled = new Set<string>();
+  const others = new Set<string>();
   for (const prototype of lineage(dto.prototype)) {
     const own = rules.filter(({ target }) => target === prototype.constructor).map((rule) => rule.propertyName);
     for (const [name, options] of ownFields(prototype)) fields.set(name, { ...fields.get(name), ...options });
-    for (const name of inDeclaredOrder(own, [...ownFields(prototype).keys()])) names.add(name);
+    for (const name of inDeclaredOrder(own, [...ownFields(prototype).keys()])) ruled.add(name);
+    for (const name of decoratedNames(transformer, prototype.constructor)) others.add(name);
   }
   const exposed: string[] = transformer.getExposedProperties(dto, PLAIN_TO_CLASS);
   const excluded: string[] = transformer.getExcludedProperties(dto, PLAIN_TO_CLASS);
+  const apiSchemas = apiSchemasOf(lineage(dto.prototype), ruled);
 
-  return [...new Set([...names, ...exposed])].map((name) => {
+  return [...new Set([...ruled, ...exposed, ...apiSchemas.keys(), ...others])].map((name) => {
     const own = rules.filter((rule) => rule.propertyName === name);
     const conditional = own.filter((rule) => rule.type === 'conditionalValidation');
     const nested = own.find((rule) => rule.type === 'nestedValidation');
@@ -90,31 +95,59 @@ function readProperties(dto: Class): Property[] {
     const transforms: { transformFn: Property['transforms'][number]; options?: { groups?: string[] } }[] = isExcluded
       ? []
       : transformer.findTransformMetadatas(dto, name, PLAIN_TO_CLASS);
+    const isBarred =
+      name === undefined ||
+      isExcluded ||
+      !isWritable(dto, name) ||
+      (conditional.length === 0 && validators.some((validator) => validator.name === 'isEmpty'));
     return {
-      name,
+      ...undecoratedProperty(dto, name),
       key: exposure?.name ?? name,
-      isFillable:
-        names.has(name) &&
-        name !== undefined &&
-        !isExcluded &&
-        isWritable(dto, name) &&
-        !own.some((rule) => rule.name === 'isEmpty' && conditional.length === 0),
+      isFillable: ruled.has(name) && !isBarred,
+      isBarred,
+      hasRules: own.length > 0,
       isExposed: exposure !== undefined,
-      isOptional: conditional.some((rule) => rule.name === 'isOptional'),
+      isOptional: conditional.some(isOptionalRule),
       isAllowed: own.some((rule) => rule.type === 'whitelistValidation'),
       nested: nested && (nested.each ? 'each' : 'one'),
       field: fields.get(name),
-      apiDescription: name && Reflect.getMetadata('swagger/apiModelProperties', dto.prototype, name)?.description,
-      reflected: name && Reflect.getMetadata('design:type', dto.prototype, name),
-      declared: type && {
-        type: () => type.typeFunction?.({ newObject: UNKNOWABLE, object: UNKNOWABLE, property: name }),
-        options: type.options ?? {},
-      },
+      api: apiSchemas.get(name),
+      declared: type && declaredType(name, type),
       validators,
-      conditions: conditional.filter((rule) => rule.name !== 'isOptional').map((rule) => rule.constraints[0]),
+      conditions: conditional.filter((rule) => !isOptionalRule(rule)).map((rule) => rule.constraints[0]),
       transforms: transforms.filter(({ options }) => !options?.groups?.length).map(({ transformFn }) => transformFn),
     };
   });
+}
+
+export function undecoratedProperty(dto: Class, name: string): Property {
+  const flags = { isFillable: false, isBarred: false, hasRules: false, isExposed: false, isOptional: false };
+  const reflected: unknown = name && Reflect.getMetadata('design:type', dto.prototype, name);
+  return { name, key: name, ...flags, isAllowed: false, reflected, validators: [], conditions: [], transforms: [] };
+}
+
+/** Whether the class has `@Exclude()` itself, and so takes only what it exposes. */
+export function excludesAll(dto: Class): boolean {
+  return decoratorsOf(dto).getStrategy(dto) === 'excludeAll';
+}
+
+/** In older releases the rule of `@IsOptional` has no name, and only its source tells it from a `@ValidateIf`. */
+function isOptionalRule({ name, constraints }: Metadata): boolean {
+  return name === 'isOptional' || /\[propertyName\] !== null && .*!== undefined/.test(String(constraints[0]));
+}
+
+function declaredType(property: string, { typeFunction, options = {} }: TypeMetadata): Property['declared'] {
+  const typeFor = (object: JsonObject): unknown => typeFunction?.({ newObject: object, object, property });
+  const pick = (holder: JsonObject): unknown => {
+    try {
+      return typeFor(holder);
+    } catch {
+      return undefined;
+    }
+  };
+  let readsValue = false;
+  pick(new Proxy({}, { get: () => void (readsValue = true) }));
+  return readsValue ? { type: () => undefined, pick, options } : { type: () => typeFor({}), options };
 }
 
 function validatorsOf(rule: Metadata, storage: MetadataStorage): Validator[] {
@@ -125,7 +158,8 @@ function validatorsOf(rule: Metadata, storage: MetadataStorage): Validator[] {
     each: rule.each,
     message: rule.message,
     validateIf: rule.validateIf,
-    isBuiltIn: builtInNames!.has(rule.name),
+    // Before 0.14 only the constraint has a name.
+    isBuiltIn: builtInNames!.has(Object.hasOwn(rule, 'name') ? rule.name : constraint.name),
     implementation: () => constraint.instance,
   }));
 }

@@ -2,9 +2,9 @@ import { types } from 'node:util';
 import type { ValidationArguments } from 'class-validator';
 import type { Class } from '../../decorators/value-options';
 import { isPlainObject } from '../../json/plain-json';
-import type { JsonObject } from '../json-value';
+import type { JsonObject } from '../../json/json-value';
 import type { Findings, Path } from '../problems';
-import { messageOf, propertiesOf } from './properties';
+import { messageOf } from './properties';
 import type { Property, Validator } from './properties';
 
 /**
@@ -28,6 +28,10 @@ export class Validation {
     if (this.findings.has(path) || !conditions.every((condition) => condition(object, value))) return false;
     if (property.nested && value === undefined && property.validators.length === 0) {
       this.findings.add(path, () => 'is required', true);
+    }
+    // Where its class is unknown, the schema lets any value through.
+    if (property.nested && value !== undefined && value !== null && typeof value !== 'object') {
+      this.findings.add(path, () => 'must be an object', true);
     }
     for (const validator of property.validators) {
       if (validator.validateIf && !validator.validateIf(object, value)) continue;
@@ -69,7 +73,11 @@ export class Validation {
 }
 
 /** Validates every DTO instance within a value that we built. */
-export function runValidators(root: object, findings: Findings): Promise<void> | undefined {
+export function runValidators(
+  root: object,
+  findings: Findings,
+  read: (dto: Class) => Property[],
+): Promise<void> | undefined {
   const validation = new Validation(findings, messageOf);
   const seen = new Set<object>();
   const visit = (value: unknown, parent: Path): void => {
@@ -79,7 +87,7 @@ export function runValidators(root: object, findings: Findings): Promise<void> |
     seen.add(value);
     for (const [key, item] of entries ?? []) visit(item, { parent, key });
     if (entries) return;
-    for (const property of propertiesOf(Object.getPrototypeOf(value).constructor as Class)) {
+    for (const property of read(Object.getPrototypeOf(value).constructor as Class)) {
       const isOfClass = property.name === undefined;
       const path = isOfClass ? parent : { parent, key: property.key };
       const object = value as JsonObject;

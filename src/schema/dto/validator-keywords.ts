@@ -11,6 +11,7 @@ const format =
   (name: string): Keywords =>
   () => ({ format: name });
 const isoDate: Keywords = () => ({ anyOf: ['date', 'date-time'].map((name) => ({ type: 'string', format: name })) });
+const oneOf = (values: unknown[]): JsonSchema | undefined => (values.length > 0 ? { enum: values } : undefined);
 const inEnglish =
   (pattern: string): Keywords =>
   (locale?: string) =>
@@ -26,8 +27,8 @@ const KEYWORDS: Record<string, Keywords> = {
   ),
   isNumber: (options?: { maxDecimalPlaces?: number }) =>
     options?.maxDecimalPlaces === undefined ? {} : { multipleOf: Number(`1e-${options.maxDecimalPlaces}`) },
-  isEnum: (members: object) => ({ enum: enumValues(members) }),
-  isIn: (values: unknown[]) => (Array.isArray(values) ? { enum: [...new Set(values)] } : undefined),
+  isEnum: (members: object) => oneOf(enumValues(Object(members))),
+  isIn: (values: unknown[]) => (Array.isArray(values) ? oneOf([...new Set(values)]) : undefined),
   equals: (value: unknown) => ({ enum: [value] }),
   min: (minimum: number) => ({ minimum }),
   max: (maximum: number) => ({ maximum }),

@@ -1,4 +1,4 @@
-import { isObject } from '../json-value';
+import { isObject } from '../../json/json-value';
 import { fits, fitsType } from './fits';
 import type { Memo } from './fits';
 import type { Rule } from './rule';
@@ -6,6 +6,16 @@ import type { Rule } from './rule';
 /** A rule and all that its `$ref` and `allOf` bring in. */
 export function withParts(rule: Rule): Rule[] {
   return [rule, ...rule.parts.flatMap(withParts)];
+}
+
+/** A rule, its parts, and every branch of their unions. */
+export function withBranches(rule: Rule): Rule[] {
+  return [rule, ...[...rule.parts, ...rule.unions.flatMap(({ branches }) => branches)].flatMap(withBranches)];
+}
+
+/** The rules that any form of a value has for one of its members. */
+export function membersOf(rules: Rule[], key: string | number): Rule[] {
+  return [...new Set(rules.flatMap(withBranches).flatMap((rule) => rule.member(key) ?? []))];
 }
 
 /** Whether a branch of a union is meant for values of this type. */

@@ -16,6 +16,11 @@ export function isDateTime(text: string): boolean {
   return isDate(DATE_TIME.exec(text)?.[1] ?? '');
 }
 
+/** A date-time in the standard spelling, but without a zone, and perhaps without seconds. */
+export function isLocalTime(text: string): boolean {
+  return isDateTime(`${text}Z`) || isDateTime(`${text}:00Z`);
+}
+
 function readParts(text: string): { date: string; time?: string; zone?: string } | undefined {
   const match = ANY_SPELLING.exec(text.trim());
   if (!match) return undefined;

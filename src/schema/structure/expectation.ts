@@ -1,5 +1,5 @@
 import { excerpt } from '../../json/excerpt';
-import { isObject } from '../json-value';
+import { isObject } from '../../json/json-value';
 import type { Rule } from './rule';
 
 const TYPE_NAMES: Record<string, string> = {

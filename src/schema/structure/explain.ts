@@ -1,6 +1,6 @@
 import { readJson } from '../../json/read-json';
-import { isObject } from '../json-value';
-import type { JsonObject } from '../json-value';
+import { isObject } from '../../json/json-value';
+import type { JsonObject } from '../../json/json-value';
 import type { Findings, Path } from '../problems';
 import { discriminatorOf, distance, indexOfLeast, likelyBranches, tagsOf, takesType, withParts } from './branches';
 import { dateCause } from './dates';

@@ -1,5 +1,5 @@
-import { isObject } from '../json-value';
-import type { JsonObject } from '../json-value';
+import { isObject } from '../../json/json-value';
+import type { JsonObject } from '../../json/json-value';
 import type { Rule } from './rule';
 
 /** Results for pairs of a shared rule and a value, kept for one check. */

@@ -1,5 +1,5 @@
 import { MAX_ARGUMENT_DEPTH, readJson } from '../../json/read-json';
-import { fingerprint, rewrite } from '../json-value';
+import { fingerprint, rewrite } from '../../json/json-value';
 import { distance, indexOfLeast, likelyBranches } from './branches';
 import { respellDate, toDate } from './dates';
 import { consequence, fits, fitsAlone, fitsType, fitsUnion, Memo } from './fits';
@@ -7,6 +7,8 @@ import { dateSchemas } from './rule';
 import type { Rule } from './rule';
 
 export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
+
+export const isBlank = (value: unknown): boolean => typeof value === 'string' && value.trim() === '';
 
 /** Mends the slips in one input that can be mended without loss. It copies what it changes, and nothing else. */
 export class Repair {
@@ -17,6 +19,8 @@ export class Repair {
 
   constructor(
     private readonly memo: Memo<boolean>,
+    /** The same rule without the keywords that the user's validators judge. */
+    private readonly judgeOf: (rule: Rule) => Rule,
     respelled: readonly number[] = [],
   ) {
     this.respelled = new Set(respelled);
@@ -33,7 +37,7 @@ export class Repair {
     let value = fitsAlone(rule, input) ? input : this.convert(rule, input);
     if (typeof value === 'object' && value !== null && fitsType(rule, value)) {
       value = rewrite(value, (member, key) =>
-        member === null && this.meansAbsent(rule, key) ? undefined : this.apply(rule.member(key), member, depth + 1),
+        this.meansAbsent(rule, key, member) ? undefined : this.apply(rule.member(key), member, depth + 1),
       );
     }
     for (const part of rule.parts) value = this.apply(part, value, depth);
@@ -43,9 +47,11 @@ export class Repair {
     return this.apply(consequence(rule, value, this.memo), value, depth);
   }
 
-  private meansAbsent(rule: Rule, key: string | number): boolean {
-    const property = typeof key === 'string' && !rule.required.includes(key) && rule.properties.get(key);
-    return !!property && !property.forbidden && !fits(property, null, this.memo);
+  /** Models fill an optional argument that they do not need with `null` or `""`. */
+  private meansAbsent(rule: Rule, key: string | number, member: unknown): boolean {
+    if ((member !== null && !isBlank(member)) || typeof key !== 'string' || !rule.isOptional(key)) return false;
+    const property = rule.properties.get(key)!;
+    return !fits(member === null ? property : this.judgeOf(property), member, this.memo);
   }
 
   /** A union is repaired only when every branch that can be reached gives the same value. */

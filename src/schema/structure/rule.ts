@@ -1,10 +1,17 @@
 import { unescape } from 'node:querystring';
 import type { JsonSchema } from '../../messages/tool-definition';
-import { fingerprint, isObject } from '../json-value';
+import { fingerprint, isObject } from '../../json/json-value';
+import { isDateTime, isLocalTime } from './dates';
 import { formatTest, matches, toRegExp } from './formats';
 
 /** Schemas whose value becomes a `Date`. */
 export const dateSchemas = new WeakSet<JsonSchema>();
+
+/** Schemas of a date-time that may lack its zone. */
+export const localTimeSchemas = new WeakSet<JsonSchema>();
+
+/** Schemas that take any value but `null`, which no keyword that every provider accepts can say. */
+export const notNullSchemas = new WeakSet<JsonSchema>();
 
 /** Names the keywords of a schema that the user's own validators judge, perhaps after a transform. */
 export type Deferred = (schema: JsonSchema) => readonly string[] | undefined;
@@ -35,6 +42,11 @@ export class Rule {
   condition?: { test: Rule; met?: Rule; unmet?: Rule };
 
   constructor(readonly schema: JsonSchema = {}) {}
+
+  /** Whether an object has this property by name, and may lack it. */
+  isOptional(key: string): boolean {
+    return this.properties.get(key)?.forbidden === false && !this.required.includes(key);
+  }
 
   /** The rule for one item of a list or one property of an object. */
   member(key: string | number): Rule | undefined {
@@ -82,8 +94,10 @@ export function toRule(start: unknown, root: JsonSchema, deferred?: Deferred): R
     rule.options = 'const' in schema ? [schema.const] : (schema.enum as unknown[] | undefined);
     for (const [keyword, limit] of Object.entries(schema)) {
       const test = Object.hasOwn(KEYWORD_TESTS, keyword) && KEYWORD_TESTS[keyword](limit as never);
-      if (test) rule.tests.push(test);
+      const mayBeLocal = keyword === 'format' && localTimeSchemas.has(source);
+      if (test) rule.tests.push(mayBeLocal ? strings((text) => isDateTime(text) || isLocalTime(text)) : test);
     }
+    if (notNullSchemas.has(source)) rule.tests.push((value) => value !== null);
     rule.required = (schema.required as string[] | undefined) ?? [];
     rule.properties = new Map(named(schema.properties));
     rule.patternProperties = named(schema.patternProperties).map(([pattern, member]) => [toRegExp(pattern), member]);

@@ -2,10 +2,8 @@ import type { ValidateFunction } from 'ajv';
 import type { JsonSchema } from '../../messages/tool-definition';
 import { DefinitionError } from '../../errors';
 import { limitProblem } from '../../json/read-json';
-import type { Findings } from '../problems';
-
+import type { Findings, Path } from '../problems';
 import { fits, Memo } from './fits';
-
 import { toRule } from './rule';
 import type { Deferred, Rule } from './rule';
 
@@ -26,7 +24,7 @@ export interface StructureOptions {
 /** Holds JSON values to a JSON Schema. Nothing is prepared until the first value comes. */
 export class Structure {
   private guide?: Rule;
-  private judge?: Rule;
+  private judges?: Map<Rule, Rule>;
   private ajv?: ValidateFunction;
 
   constructor(
@@ -34,16 +32,20 @@ export class Structure {
     private readonly options: StructureOptions = {},
   ) {}
 
+  get rule(): Rule {
+    return (this.guide ??= this.prepare());
+  }
+
   /** Gives the value, repaired if need be, and adds what is still wrong with it to `findings`. */
-  check(value: unknown, findings: Findings, respelled?: readonly number[]): unknown {
+  check(value: unknown, findings: Findings, respelled?: readonly number[], path?: Path): unknown {
     const memo = new Memo<boolean>();
     if (this.accepts(value, memo)) return value;
     const { Repair } = repairing();
-    const repaired = new Repair(memo, respelled).apply(this.guide, value);
+    const repaired = new Repair(memo, (rule) => this.judgeOf(rule), respelled).apply(this.rule, value);
     // JSON text within the value has been unpacked, so the whole may be deeper than any part was.
     const excess = repaired === value ? undefined : limitProblem(repaired);
     if (excess === undefined) {
-      this.explain(repaired, findings, memo);
+      this.explain(repaired, findings, memo, path);
       return repaired;
     }
     findings.add(undefined, () => `the arguments ${excess}`);
@@ -51,18 +53,24 @@ export class Structure {
   }
 
   /** Adds what is wrong with a value as it stands. */
-  explain(value: unknown, findings: Findings, memo = new Memo<boolean>()): void {
+  explain(value: unknown, findings: Findings, memo = new Memo<boolean>(), path?: Path): void {
     if (this.accepts(value, memo)) return;
-    const { root = this.schema, deferred } = this.options;
-    this.judge ??= deferred ? toRule(this.schema, root, deferred) : this.guide;
     const { Explanation } = explaining();
-    new Explanation(findings, memo).add(this.judge, value, undefined);
+    new Explanation(findings, memo).add(this.judgeOf(this.rule), value, path);
     if (this.ajv) rareKeywords().addAjvError(findings, this.ajv.errors!.at(-1)!);
   }
 
   private accepts(value: unknown, memo: Memo<boolean>): boolean {
-    this.guide ??= this.prepare();
-    return this.ajv ? this.ajv(value) : fits(this.guide, value, memo);
+    const { rule } = this;
+    return this.ajv ? this.ajv(value) : fits(rule, value, memo);
+  }
+
+  private judgeOf(rule: Rule): Rule {
+    const { root = this.schema, deferred } = this.options;
+    if (!deferred) return rule;
+    const judges = (this.judges ??= new Map());
+    if (!judges.has(rule)) judges.set(rule, toRule(rule.schema, root, deferred));
+    return judges.get(rule);
   }
 
   private prepare(): Rule {

@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../../messages/tool-definition';
-import { isObject } from '../json-value';
+import { isObject } from '../../json/json-value';
 
 /** Keywords whose subschemas describe the same value as the schema that holds them. */
 export const IN_PLACE = ['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else'];

@@ -1,4 +1,4 @@
-import { fingerprint } from '../../schema/json-value';
+import { fingerprint } from '../../json/json-value';
 import { fits, Memo } from '../../schema/structure/fits';
 import type { Rule } from '../../schema/structure/rule';
 import { numbers, texts, valuesOf } from './scalars';

@@ -1,8 +1,8 @@
-import type { ArgsOptions } from '../../decorators/arguments';
+import type { ArgsOptions } from '../../decorators/value-options';
 import type { ParameterDeclaration } from '../../decorators/declarations';
-import { schemaOfArgs, schemaOfSource } from '../../schema';
+import { schemaOfArgs, schemaOfSource, WHOLE } from '../../schema';
 import type { ArgDeclaration, Report } from '../../schema';
-import { optionMistakes } from '../../options/check-options';
+import { FLAG, optionMistakes } from '../../options/check-options';
 import type { OptionRules } from '../../options/check-options';
 import type { Signature } from './scanned-tool';
 
@@ -20,14 +20,15 @@ const RESERVED = ['config', 'runtime'];
 
 const ARGS_RULES: OptionRules<ArgsOptions> = {
   fromContext: [Array.isArray, 'a list of keys'],
-  optional: [(value) => typeof value === 'boolean', 'true or false'],
+  optional: FLAG,
 };
 
 /** Builds a method's schema from its parameters, and reports the mistakes among them. */
 export function scanSignature(declared: DeclaredParameters, report: Report): Signature {
   const { declarations, arity, reflected } = declared;
   const args: ArgDeclaration[] = [];
-  const signature: Omit<Signature, 'schema'> & Partial<Signature> = { parameters: [] };
+  const signature: Omit<Signature, 'schema'> = { parameters: [] };
+  let wholeSchema: (() => Signature['schema']) | undefined;
 
   for (let index = 0; index < Math.max(declarations.length, arity, reflected.length); index++) {
     const [parameter, ...others] = declarations[index] ?? [];
@@ -42,15 +43,16 @@ export function scanSignature(declared: DeclaredParameters, report: Report): Sig
         valueOf: (_, { runtime }) => parameter.inject(runtime, declared.where),
         isAwaited: parameter.isAwaited,
       });
-    } else if (signature.schema || (parameter.kind === 'args' && args.length > 0)) {
-      report(`${where}: @Args takes all the arguments, so it cannot stand beside @Arg or another @Args. Use one form.`);
+    } else if (parameter.kind === 'args' && wholeSchema) {
+      report(`${where}: @Args takes all the other arguments, so a method can have only one. Join the two schemas.`);
     } else if (parameter.kind === 'args') {
       const mistakes = optionMistakes(parameter.options, ARGS_RULES);
       mistakes.forEach((mistake) => report(`${where}: ${mistake}`));
       const { fromContext: hidden = [], optional = false } = mistakes.length > 0 ? {} : parameter.options;
       if (hidden.length > 0) signature.fromContext = { keys: hidden, optional };
-      signature.schema = schemaOfSource(parameter.source, { where, reflected: reflected[index], hidden }, report);
-      signature.parameters.push({ valueOf: (values) => values });
+      wholeSchema = () =>
+        schemaOfSource(parameter.source, { where, reflected: reflected[index], hidden, args }, report);
+      signature.parameters.push({ valueOf: (values) => (args.length > 0 ? Reflect.get(values, WHOLE) : values) });
     } else {
       const arg = { name: parameter.name, options: parameter.options, reflected: reflected[index], where };
       const mistake = argMistake(arg, args, index > 0 && index === arity);
@@ -61,7 +63,7 @@ export function scanSignature(declared: DeclaredParameters, report: Report): Sig
       });
     }
   }
-  return { ...signature, schema: signature.schema ?? schemaOfArgs(args, report) };
+  return { ...signature, schema: wholeSchema?.() ?? schemaOfArgs(args, report) };
 }
 
 function argMistake(arg: ArgDeclaration, earlier: ArgDeclaration[], hasInitialiser: boolean): string | undefined {

@@ -2,6 +2,7 @@ import { ownDeclarations } from '../../decorators/declarations';
 import type { MethodDeclaration } from '../../decorators/declarations';
 import type { ToolOptions } from '../../decorators/tool-options';
 import { toolkitOptions } from '../../decorators/toolkit';
+import { bundlingMistake } from '../../decorators/transformer-storage';
 import type { Class } from '../../decorators/value-options';
 import { isPlainObject } from '../../json/plain-json';
 import { frozenCopy } from '../../json/frozen-copy';
@@ -11,6 +12,7 @@ import { toolOptionMistakes } from './tool-rules';
 import type { OptionRules } from '../../options/check-options';
 import { checkInjection, resolverOf } from '../../container/container';
 import type { ServiceContainer } from '../../container/container';
+import { scanReturns } from './scan-returns';
 import { scanSignature } from './scan-signature';
 import type { ScannedTool } from './scanned-tool';
 
@@ -37,6 +39,8 @@ export function scan(
 ): Map<string, ScannedTool> {
   const tools = new Map<string, ScannedTool>();
   const places = new Map<string, string>();
+  const bundling = bundlingMistake();
+  if (bundling) report(bundling);
   entries.forEach((entry, index) => {
     const isPick = isPlainObject(entry) && 'toolkit' in entry;
     const { toolkit, only } = (isPick ? entry : { toolkit: entry }) as { toolkit: object; only?: string[] };
@@ -107,6 +111,7 @@ function* scanToolkit(
         toolkit: className.replace(/^createTool\(.*/s, 'createTool'),
         definition,
         options: options.readOnly ? { ...options, idempotent: true } : options,
+        returns: options.returns && scanReturns(options.returns, { where, toolkit: prototype, method }),
         method,
         instance,
       },

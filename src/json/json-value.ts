@@ -1,14 +1,7 @@
 import { types } from 'node:util';
-import { isPlainObject, setOwn } from '../json/plain-json';
-import { MAX_ARGUMENT_DEPTH } from '../json/read-json';
+import { isPlainObject, setOwn } from './plain-json';
 
 export type JsonObject = Record<string, unknown>;
-
-/** Gives the JSON keys and values of a class instance, if it knows the class. */
-export type Flatten = (instance: object) => JsonObject | undefined;
-
-/** What `asJson` gives for a value that is circular or nested too deep. */
-export const TOO_DEEP = Symbol('too deep');
 
 /** Within JSON, whatever is an object and not a list. */
 export function isObject(value: unknown): value is JsonObject {
@@ -54,30 +47,6 @@ export function rewrite(value: object, map: (member: unknown, key: string | numb
     else setOwn(result, key, member);
   }
   return result;
-}
-
-/** Turns what a developer passed (dates, instances, sets, maps) into JSON. What is JSON already is not copied. */
-export function asJson(root: unknown, flatten?: Flatten): unknown {
-  let depth = 0;
-  let tooDeep = false;
-  const visit = (value: unknown): unknown => {
-    if (typeof value !== 'object' || value === null || tooDeep) return value;
-    if (++depth > MAX_ARGUMENT_DEPTH) tooDeep = true;
-    const plain = Array.isArray(value) || isPlainObject(value) ? value : (flatten?.(value) ?? unwrap(value));
-    const result = typeof plain === 'object' && plain !== null ? rewrite(plain, visit) : plain;
-    depth--;
-    return result;
-  };
-  const json = visit(root);
-  return tooDeep ? TOO_DEEP : json;
-}
-
-function unwrap(instance: object): unknown {
-  // An invalid date's own JSON is null, which would pass for "left out".
-  if (types.isDate(instance)) return instance.toJSON() ?? String(instance);
-  if (types.isSet(instance)) return [...instance];
-  if (types.isMap(instance)) return Object.fromEntries(instance);
-  return 'toJSON' in instance && typeof instance.toJSON === 'function' ? instance.toJSON() : { ...instance };
 }
 
 /** A text that two JSON values share exactly when they are equal, whatever the order of their keys. */

@@ -1,0 +1,91 @@
+import type { ClassTransformOptions, ExposeOptions, TransformFnParams } from 'class-transformer';
+import { decoratorsOf } from './transformer-storage';
+import type { Class } from './value-options';
+
+type Fields = Record<string, unknown>;
+
+/** The options of NestJS's `@SerializeOptions`. */
+export interface Serialization extends ClassTransformOptions {
+  /** The class whose decorators hold for the result, whatever its own class. */
+  type?: Class;
+}
+
+/** `TransformationType.CLASS_TO_PLAIN` */
+const TO_PLAIN = 1;
+const SERIALIZE_OPTIONS = 'class_serializer:options';
+const NONE: Serialization = {};
+
+/** Those of the method, or else of its class, as in NestJS. */
+export function serializationOf(toolkit: object, method: string | symbol): Serialization {
+  const handler: unknown = (toolkit as Record<string | symbol, unknown>)[method];
+  const ofMethod = typeof handler === 'function' ? Reflect.getMetadata(SERIALIZE_OPTIONS, handler) : undefined;
+  return ofMethod ?? (toolkit.constructor && Reflect.getMetadata(SERIALIZE_OPTIONS, toolkit.constructor)) ?? NONE;
+}
+
+/**
+ * What class-transformer's decorators say about showing instances of one class. Its `instanceToPlain` cannot do the
+ * job: it ignores `toJSON`, and calls the properties that are functions.
+ */
+export class Exposure {
+  /** The `@Expose`d properties, which include getters. */
+  readonly exposed = new Map<string, ExposeOptions>();
+  private readonly excluded: Set<string>;
+  private readonly storage: ReturnType<typeof decoratorsOf>;
+  private readonly strategy: string = 'none';
+
+  constructor(readonly type: Class) {
+    const storage = (this.storage = decoratorsOf(type));
+    for (const key of storage.getExposedProperties(type, TO_PLAIN)) {
+      this.exposed.set(key, storage.findExposeMetadata(type, key).options ?? {});
+    }
+    this.excluded = new Set(storage.getExcludedProperties(type, TO_PLAIN));
+    // A subclass, such as an ORM's proxy, must not show what its parent's `@Exclude()` hides.
+    for (let owner = type; owner.prototype && this.strategy === 'none'; owner = Object.getPrototypeOf(owner)) {
+      this.strategy = storage.getStrategy(owner);
+    }
+  }
+
+  hides(key: string, options: Serialization): boolean {
+    const exposure = this.exposed.get(key);
+    if (this.excluded.has(key) || options.excludePrefixes?.some((prefix) => key.startsWith(prefix))) return true;
+    if (exposure) return !applies(exposure, options);
+    const strategy = this.strategy === 'none' ? options.strategy : this.strategy;
+    return strategy === 'excludeAll' || options.excludeExtraneousValues === true;
+  }
+
+  nameOf(key: string): string {
+    return this.exposed.get(key)?.name ?? key;
+  }
+
+  typeOf(object: Fields, property: string): Class | undefined {
+    const declared = this.storage.findTypeMetadata(this.type, property);
+    return declared?.typeFunction?.({ newObject: {}, object, property }) as Class | undefined;
+  }
+
+  /** @param hasComeIn Whether the object is an argument, whose two-way transforms have run already. */
+  transformsOf(key: string, options: Serialization, hasComeIn?: () => boolean): Transform[] {
+    return this.storage
+      .findTransformMetadatas(this.type, key, TO_PLAIN)
+      .filter(({ options: own = {} }) => applies(own, options) && (own.toPlainOnly || !hasComeIn?.()))
+      .map(
+        ({ transformFn }) =>
+          (value, obj) =>
+            transformFn({ value, key, obj, type: TO_PLAIN, options }),
+      );
+  }
+}
+
+type Transform = (value: unknown, obj: TransformFnParams['obj']) => unknown;
+
+function applies({ groups, since, until }: ExposeOptions, { groups: asked, version }: Serialization): boolean {
+  if (groups?.length && !groups.some((group) => asked?.includes(group))) return false;
+  return version === undefined || (version >= (since ?? -Infinity) && version < (until ?? Infinity));
+}
+
+const exposures = new WeakMap<Class, Exposure>();
+
+export function exposureOf(type: Class | undefined): Exposure | undefined {
+  if (typeof type !== 'function' || !type.prototype) return undefined;
+  if (!exposures.has(type)) exposures.set(type, new Exposure(type));
+  return exposures.get(type);
+}
