@@ -30,7 +30,7 @@ const speed = SCENARIOS.map(([name, label, target]) => {
   return { label, target, floor, ratios: Object.fromEntries(ids.map((id) => [id, results[id].median.cpuMs / floor])) };
 });
 const heap = read('results/concurrent.json');
-const { growth, turns, heapMB } = read('results/growth.json');
+const { growth, heapMB } = read('results/growth.json');
 const versions = ['openai', 'ai', '@openai/agents', 'langchain', '@langchain/langgraph', 'zod'].map(
   (name) => `${name} ${read(`node_modules/${name}/package.json`).version}`,
 );
@@ -60,8 +60,28 @@ const sections = {
     ]),
   ]),
   turns: table([
-    ['Threads in', 'Calls in the turn', 'CPU ms', 'Wall ms'],
-    ...turns.map(({ name, size, cpuMs, wallMs }) => [name, size, figure(cpuMs), figure(wallMs)]),
+    ['Threads in', 'Calls in the turn', 'Earlier turns', 'CPU ms', 'LangGraph', 'Wall ms', 'LangGraph'],
+    ...read('results/storage-turns.json').map(({ name, calls, earlier, ours, theirs }) => [
+      name,
+      calls,
+      earlier,
+      ...[ours.cpuMs, theirs.cpuMs, ours.wallMs, theirs.wallMs].map(figure),
+    ]),
+  ]),
+  pages: table([
+    ['Page', 'In', 'ms among 10,000 rows', 'Among 100,000', 'Factor'],
+    ...read('results/storage-pages.json').map(({ page, name, few, many }) => [
+      page,
+      name,
+      ...[few, many, many / few].map(figure),
+    ]),
+  ]),
+  sizes: table([
+    ['Threads in', 'Steps', 'Bytes a step', 'Times the transcript'],
+    ...read('results/storage-sizes.json').map(({ name, length, bytes, transcript }) => [
+      name,
+      ...[length, bytes / length, bytes / transcript].map(figure),
+    ]),
   ]),
   heap: `The live heap was ${heapMB[0].toFixed(2)} MB after a warm-up, and ${heapMB.at(-1).toFixed(2)} MB after 50,000 more runs on the same executor.`,
 };

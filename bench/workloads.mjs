@@ -12,6 +12,27 @@ export const median = (xs) => {
   return (s[s.length >> 1] + s[(s.length - 1) >> 1]) / 2;
 };
 
+/**
+ * For each job, the median CPU and wall time of one run. Batches are taken in turn, since the machine's speed drifts.
+ * A batch has so many `runs`, or else lasts 400 ms.
+ */
+export async function timed(jobs, { runs } = {}) {
+  const batches = jobs.map(() => []);
+  for (let round = 0; round < 7; round++) {
+    for (const [index, job] of jobs.entries()) {
+      const [cpu, wall] = [cpuMs(), performance.now()];
+      let count = 0;
+      do await job();
+      while (++count < runs || (!runs && performance.now() - wall < 400));
+      if (round >= 2) batches[index].push({ cpu: (cpuMs() - cpu) / count, wall: (performance.now() - wall) / count });
+    }
+  }
+  return batches.map((list) => ({
+    cpuMs: median(list.map(({ cpu }) => cpu)),
+    wallMs: median(list.map(({ wall }) => wall)),
+  }));
+}
+
 export const done = { text: 'done' };
 export const call = (i, query = `q${i}`) => ({
   id: `call_${i}`,

@@ -4,7 +4,7 @@ import { ChatOpenAI } from '@langchain/openai';
 import { createAgent, tool } from 'langchain';
 
 export function create({ fetch, baseURL, model, tools, maxSteps, threads }) {
-  const checkpointer = threads ? new MemorySaver() : undefined;
+  const checkpointer = threads === true ? new MemorySaver() : threads;
   const agent = createAgent({
     model: new ChatOpenAI({ model, apiKey: 'none', useResponsesApi: false, configuration: { baseURL, fetch } }),
     tools: tools.map((t) =>

@@ -1,0 +1,100 @@
+// node bench/soak.mjs [kills] [seed]   Kills processes at random in mid-run, on SQLite and on PostgreSQL, and compares the
+// threads with a ledger of effects in a plain file. Run `npm run build` first. It starts a PostgreSQL of its own on loopback.
+import assert from 'node:assert/strict';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { buildSync } from 'esbuild';
+import { withDatabases } from './databases.mjs';
+import shop from './soak-worker.cjs';
+
+const [kills = 1000, seed = 1] = process.argv.slice(2).map(Number);
+/** Processes that work on the database at once. */
+const LANES = 2;
+const THREADS_PER_PROCESS = 3;
+/** After so many kills a lane goes on to new threads, so that a process spends its life writing and not reading. */
+const KILLS_PER_THREAD = 10;
+const LONGEST_LIFE_MS = 80;
+
+let state = seed;
+const random = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
+
+/** One file starts much faster than many. */
+function bundleWorker(folder) {
+  const outfile = path.join(folder, 'worker.cjs');
+  const entryPoints = [path.join(import.meta.dirname, 'soak-worker.cjs')];
+  buildSync({ entryPoints, outfile, bundle: true, platform: 'node', packages: 'external', logLevel: 'error' });
+  return outfile;
+}
+
+async function killOften(program, setting) {
+  const threadIds = new Set();
+  const env = { ...process.env, NODE_PATH: path.join(import.meta.dirname, '../node_modules') };
+  const lane = async (_, number) => {
+    for (let kill = 0; kill < kills / LANES; kill++) {
+      const group = `${number}.${Math.floor(kill / KILLS_PER_THREAD)}`;
+      const ids = Array.from({ length: THREADS_PER_PROCESS }, (_, index) => `${group}.${index}`);
+      for (const id of ids) threadIds.add(id);
+      const child = fork(program, [JSON.stringify({ ...setting, ids })], { env });
+      const exited = once(child, 'exit');
+      await Promise.race([once(child, 'message'), exited]);
+      await sleep(random() * LONGEST_LIFE_MS);
+      child.kill('SIGKILL');
+      assert.equal((await exited)[1], 'SIGKILL', 'A process failed by itself.');
+    }
+  };
+  await Promise.all(Array.from({ length: LANES }, lane));
+  return threadIds;
+}
+
+async function audit(setting, threadIds) {
+  const storage = await shop.open(setting.location);
+  const agent = shop.agentOn(storage, setting.ledger);
+  const [results, messages] = [new Map(), new Set()];
+  let deadThreads = 0;
+  for (const threadId of threadIds) {
+    const answer = await shop.converse(agent, threadId, setting.ledger).catch(console.error);
+    if (!answer) deadThreads++;
+    for (const message of answer?.messages ?? []) {
+      if (message.role === 'tool') results.set(message.toolCallId, message);
+      else messages.add(message.content);
+    }
+  }
+  await storage.close();
+
+  const lines = fs.readFileSync(setting.ledger, 'utf8').trim().split('\n');
+  const entries = (kind) =>
+    lines.map((line) => JSON.parse(line)).flatMap(([is, ...rest]) => (is === kind ? [rest] : []));
+  const effects = entries('effect');
+  const receipts = new Map(effects);
+  const isKept = ([id, receipt]) => results.get(id)?.content === receipt;
+  const isUnknown = ([id]) => results.get(id)?.outcome === 'unknown';
+  const withEffects = [...results.values()].filter(({ name }) => name !== 'stock');
+  return {
+    effects: effects.length,
+    unknown: withEffects.filter(({ outcome }) => outcome === 'unknown').length,
+    faults: {
+      repeated: effects.length - receipts.size,
+      lostResults: entries('told').filter((told) => !isKept(told)).length,
+      lostAnswers: entries('answered').filter(([text]) => !messages.has(text)).length,
+      hiddenEffects: effects.filter((effect) => !isKept(effect) && !isUnknown(effect)).length,
+      inventedResults: withEffects.filter(
+        (result) => result.status === 'success' && receipts.get(result.toolCallId) !== result.content,
+      ).length,
+      deadThreads,
+    },
+  };
+}
+
+await withDatabases(async (locations, folder) => {
+  const program = bundleWorker(folder);
+  for (const [name, location] of Object.entries(locations)) {
+    const setting = { location, ledger: path.join(folder, `${name}.ledger`) };
+    const threadIds = await killOften(program, setting);
+    const found = await audit(setting, threadIds);
+    console.log(name, { kills, threads: threadIds.size, ...found });
+    if (Object.values(found.faults).some(Boolean)) process.exitCode = 1;
+  }
+});
