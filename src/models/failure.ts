@@ -1,7 +1,10 @@
 import { ModelError } from '../errors';
 import { excerpt } from '../json/excerpt';
 import { isOutOfCredit, refusalIn } from './refusals';
-import type { Target } from './target';
+import type { ModelTarget, Target } from './target';
+
+/** An AI SDK model keeps its address to itself. */
+type Speaker = ModelTarget & Partial<Target>;
 
 type FailureKind = 'refused' | 'unreachable' | 'stalled' | 'cut' | 'unreadable' | 'oversized';
 
@@ -56,12 +59,12 @@ const HAPPENED: Record<FailureKind, string> = {
   oversized: 'sent too large a reply',
 };
 
-export function toModelError(failure: Failure, target: Target, key: string | undefined): ModelError {
+export function toModelError(failure: Failure, target: Speaker, key: string | undefined): ModelError {
   const { provider, model } = target;
   const { status, code } = failure.facts;
   const refusal = failure.kind === 'refused' ? refusalIn(failure.detail, failure.facts) : {};
   const [advice, retryable] = refusal.refused ? [REFUSED[refusal.refused], false] : adviceFor(failure, target);
-  const keys = [key, ...keysIn(target.url)];
+  const keys = [key, ...keysIn(target)];
   // Cut after the key is gone, or a part of it could remain.
   const detail = excerpt(keys.reduce<string>(withoutKey, failure.detail), 1000)
     .replace(/[\s\p{Cc}]+/gu, ' ')
@@ -76,9 +79,10 @@ export function toModelError(failure: Failure, target: Target, key: string | und
   });
 }
 
-function adviceFor({ kind, detail, facts }: Failure, { preset, url, api }: Target): [string, retryable: boolean] {
+function adviceFor({ kind, detail, facts }: Failure, { preset, url, api }: Speaker): [string, retryable: boolean] {
   const { status, code = '' } = facts;
-  if (kind === 'unreachable') return [`Check that ${url.origin} is the right address, and is up.`, true];
+  if (kind === 'unreachable')
+    return [`Check that ${url?.origin ?? "the provider's address"} is the right address, and is up.`, true];
   if (kind === 'stalled') return ['Try again, or raise idleTimeoutMs.', true];
   if (kind === 'cut') return ['Nothing in it was used. Try again.', true];
   if (kind === 'oversized') return ['Set maxTokens.', false];
@@ -87,10 +91,13 @@ function adviceFor({ kind, detail, facts }: Failure, { preset, url, api }: Targe
   if (isOutOfCredit(detail, facts)) return ["Check the account's credit and limits.", false];
   if (code === 'tool_use_failed') return ["The model's call failed the provider's own check. Try again.", true];
   if (status === 401 || status === 403 || (status === 400 && /api.?key/i.test(detail))) {
-    const source = [...preset.keyVariables.slice(0, 1), 'the apiKey option'].join(' or ');
+    const source = [...preset.keyVariables.slice(0, 1), url ? 'the apiKey option' : "the provider's settings"].join(
+      ' or ',
+    );
     return [`Check the key in ${source}, and that it may use this model.`, false];
   }
-  if (status === 404) return [`Check the model's name and baseURL, and that the server has the ${api} API.`, false];
+  if (status === 404)
+    return [`Check the model's name and baseURL, and that the server has ${api ? `the ${api}` : 'this'} API.`, false];
   if (status === 429) return ['Send fewer requests, or raise maxRetries.', true];
   if (detail.includes('--jinja')) return ['Start the server with --jinja.', false];
   if (api === 'chat' && /tools.*reasoning_effort/i.test(detail)) {
@@ -105,10 +112,11 @@ export function isPassing(status: number): boolean {
   return status >= 500 || status === 408 || status === 409 || status === 429;
 }
 
-/** Some gateways take their key in the query, and an error page may quote the address that was asked for. */
-function keysIn({ searchParams }: URL): string[] {
-  const secrets = [...searchParams].filter(([name]) => /key|token|secret|sig|code|auth/i.test(name));
-  return secrets.flatMap(([, value]) => [value, encodeURIComponent(value)]);
+/** Some gateways take their key in the query or a header, and an error page may quote the request. */
+function keysIn({ url, options }: Speaker): string[] {
+  const named = [...(url?.searchParams ?? []), ...Object.entries(options.headers ?? {})];
+  const secrets = named.filter(([name]) => /key|token|secret|sig|code|auth|cookie|password/i.test(name));
+  return secrets.flatMap(([, value]) => [value, encodeURIComponent(value), value.replace(/^\w+ /, '')]);
 }
 
 /** Providers quote a wrong key whole or with its middle starred. A short stand-in key is matched only as a word. */

@@ -1,7 +1,7 @@
 import { UsageError } from '../errors';
 import { isPlainObject } from '../json/plain-json';
 import { LONGEST_TIMER_MS } from '../async/timer-limit';
-import { isFunction, optionMistakes } from '../options/check-options';
+import { FLAG, FUNCTION, isFunction, optionMistakes } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
 
 /** What toolwright uses of an `openai` client, so that one of version 6 or 7, CommonJS or ESM, fits. */
@@ -19,6 +19,8 @@ export interface ChatModelOptions {
   apiKey?: string;
   /** The address that `/chat/completions` or `/responses` is added to. Default: the provider's own. */
   baseURL?: string;
+  /** More headers for every request. */
+  headers?: Record<string, string>;
   /** Default: the global `fetch`. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** An `openai` client of your own, with its address, key, headers and retries. */
@@ -45,15 +47,22 @@ const wholeNumber = (least: number, most = Infinity) => {
   return (value: unknown): boolean => Number.isInteger(value) && Number(value) >= least && Number(value) <= most;
 };
 
+const isHeader = ([name, value]: [string, unknown]): boolean =>
+  /^[\w!#$%&'*+.^`|~-]+$/.test(name) && typeof value === 'string' && /^[\t -~\x80-\xff]*$/.test(value);
+
 const RULES: OptionRules<ChatModelOptions> = {
   apiKey: [(value) => typeof value === 'string', 'a string'],
   baseURL: [(value) => typeof value === 'string', 'a string'],
-  fetch: [isFunction, 'a function'],
+  headers: [
+    (value) => isPlainObject(value) && Object.entries(value).every(isHeader),
+    'an object of texts without line breaks, by header name',
+  ],
+  fetch: FUNCTION,
   client: [(value) => isFunction(Object(value).post), 'a client from the openai package'],
   api: [(value) => value === 'chat' || value === 'responses', "'chat' or 'responses'"],
   temperature: [(value) => Number.isFinite(value) && Number(value) >= 0, 'a number, 0 or more'],
   maxTokens: [wholeNumber(1), 'a whole number, 1 or more'],
-  strict: [(value) => typeof value === 'boolean', 'true or false'],
+  strict: FLAG,
   maxRetries: [wholeNumber(0), 'a whole number, 0 or more'],
   idleTimeoutMs: [wholeNumber(1, LONGEST_TIMER_MS), `a whole number from 1 to ${LONGEST_TIMER_MS}`],
   params: [

@@ -1,3 +1,9 @@
+import { geminiForm } from './schema-form';
+import type { SchemaForm } from './schema-form';
+
+/** Fields for a request's body, by API. */
+type Fields = Partial<Record<string, Record<string, unknown>>>;
+
 /** The part of JSON Schema that a provider's strict mode takes. */
 export interface StrictLimits {
   properties: number;
@@ -22,7 +28,19 @@ export interface Preset {
   maxTokensField?: 'max_completion_tokens';
   /** Where `json_schema` may be sent. Unless `'always'`, the schema is also given as an instruction. */
   schemaFormat?: 'always' | 'without-tools';
+  /** Applied to every schema that it is sent, after the portable or the strict form. */
+  schemaForm?: SchemaForm;
   strictLimits?: StrictLimits;
+  /** Sent with every request, unless the `params` option says otherwise. */
+  params?: Fields;
+  /** It refuses a forced call while it thinks, and these turn that off. */
+  whenForced?: Fields;
+  /** It ignores `tool_choice`. */
+  noToolChoice?: true;
+  /** The PDFs that it takes on Chat Completions: those in `data:` URLs, or any. */
+  chatPdfs?: 'inline' | 'any';
+  /** It takes PDFs on the Responses API. */
+  responsesPdfs?: true;
   /** The ids that it takes on calls made elsewhere. */
   callIds?: RegExp;
   /** It counts a stream's tokens unasked, and may refuse `stream_options`. */
@@ -37,7 +55,7 @@ export interface Preset {
   needsReasoning?: true;
   /** The first call of every message needs a thought signature, and this one stands in for a missing one. */
   standInSignature?: string;
-  /** Only the assistant may speak after a tool, and the system may not speak after the assistant. */
+  /** It wants one system message, and then the user and the assistant in turn. */
   strictTurns?: true;
   /** On the Responses API, nothing may stand between the calls of one reply. */
   callsLast?: true;
@@ -55,8 +73,16 @@ export const OPENAI_STRICT_LIMITS: StrictLimits = {
   formats: [...ADDRESS_FORMATS, 'date-time', 'time', 'date', 'duration'],
 };
 
-const MISTRAL_MODELS = /(mis|mix|minis|magis|devs|codes|pix)tral/i;
 const MISTRAL_RULES = { callIds: /^[A-Za-z0-9]{9}$/, strictTurns: true } as const;
+const CACHE = { cache_control: { type: 'ephemeral' } };
+
+/** Rules that come with a model, as those of its tokenizer do, wherever it is served. They match `provider:model`. */
+const MODEL_RULES: [RegExp, Partial<Preset>][] = [
+  [/(mis|mix|minis|magis|devs|codes|pix)tral/i, MISTRAL_RULES],
+  [/gemma/i, { strictTurns: true }],
+  [/gemini/i, { schemaForm: geminiForm }],
+  [/^openrouter:~?anthropic\//i, { params: { chat: CACHE, responses: CACHE } }],
+];
 
 export const PRESETS: Readonly<Record<string, Preset>> = {
   openai: {
@@ -67,6 +93,8 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     maxTools: 128,
     maxTokensField: 'max_completion_tokens',
     schemaFormat: 'always',
+    chatPdfs: 'inline',
+    responsesPdfs: true,
   },
   azure: {
     baseURLVariable: 'AZURE_OPENAI_ENDPOINT',
@@ -76,6 +104,8 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     maxTokensField: 'max_completion_tokens',
     schemaFormat: 'always',
     strictLimits: { properties: 100, depth: 5, constraints: [], formats: [] },
+    params: { responses: { include: ['reasoning.encrypted_content'] } },
+    responsesPdfs: true,
   },
   deepseek: {
     baseURL: 'https://api.deepseek.com',
@@ -90,10 +120,12 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     noNullContent: true,
     needsReasoning: true,
     callsLast: true,
+    whenForced: { chat: { thinking: { type: 'disabled' } } },
   },
   qwen: {
     baseURL: 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1',
     keyVariables: ['DASHSCOPE_API_KEY'],
+    whenForced: { chat: { enable_thinking: false } },
     noNullContent: true,
   },
   gemini: {
@@ -121,11 +153,12 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     schemaFormat: 'without-tools',
     noStreamOptions: true,
     noNullContent: true,
-    ...MISTRAL_RULES,
   },
   openrouter: {
     baseURL: 'https://openrouter.ai/api/v1',
     keyVariables: ['OPENROUTER_API_KEY'],
+    chatPdfs: 'any',
+    responsesPdfs: true,
   },
   ollama: {
     baseURL: 'http://127.0.0.1:11434/v1',
@@ -137,11 +170,12 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     noNullContent: true,
     inlineImagesOnly: true,
     server: 'ollama',
+    noToolChoice: true,
   },
   compatible: { keyVariables: [], keyOptional: true, server: 'llama.cpp' },
 };
 
-/** Mistral's rules are in its tokenizer, so they hold wherever one of its models is served. */
-export function presetFor(provider: string, model: string): Preset {
-  return MISTRAL_MODELS.test(model) ? { ...PRESETS[provider], ...MISTRAL_RULES } : PRESETS[provider];
+export function presetFor(provider: string, model: string, base = PRESETS[provider]): Preset {
+  const rules = MODEL_RULES.filter(([pattern]) => pattern.test(`${provider}:${model}`));
+  return Object.assign({}, base, ...rules.map(([, preset]) => preset));
 }

@@ -3,16 +3,20 @@ import type { ChatModelOptions } from './model-options';
 import { presetFor, PRESETS } from './presets';
 import type { Preset } from './presets';
 
-/** Which model is meant, where it is, and how it is spoken to. */
-export interface Target {
+/** Which model is meant, and how it is spoken to. */
+export interface ModelTarget {
   provider: string;
   model: string;
   preset: Preset;
-  api: 'chat' | 'responses';
-  url: URL;
   /** The name on provider data that came from here, and may go back here. */
   sender: string;
   options: ChatModelOptions;
+}
+
+/** A model that a spec names, whose address is known. */
+export interface Target extends ModelTarget {
+  api: NonNullable<ChatModelOptions['api']>;
+  url: URL;
 }
 
 export function resolveTarget(spec: string, options: ChatModelOptions): Target {

@@ -87,6 +87,6 @@ test("applies strict mode and a provider's limits only when asked", async () => 
   ]);
   expect((await json('check', 'vague.js')).ok).toBe(true);
   expect((await json('check', 'vague.js', '--strict')).problems).toEqual([
-    problem('error', 'provider', 'Tool "edit" does not fit strict mode'),
+    problem('warning', 'provider', 'Tool "edit" is sent without strict mode'),
   ]);
 });

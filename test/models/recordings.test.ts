@@ -82,7 +82,13 @@ describeWithData('recorded replies', () => {
 
     test('is followed by a valid request, to its sender and to any other provider', async () => {
       const { messages, body } = await followUp(recording);
-      expectValidRequest(body);
+      // Mistral's thinking parts are its own addition to the protocol.
+      if (!recording.file.includes('mistral-array-content')) expectValidRequest(body);
+      else
+        expect(body.messages[1].content[0]).toEqual({
+          type: 'thinking',
+          thinking: [{ type: 'text', text: messages[1].reasoning }],
+        });
       for (const api of ['chat', 'responses']) {
         const other = await served('compatible:other', [doneReply(api)], { api });
         await other.ask({ messages });
@@ -100,7 +106,7 @@ describeWithData('recorded replies', () => {
     const { body, message } = await followUp(named(name));
     expect(Object.keys(body.messages[1]).filter((key) => key.startsWith('reasoning'))).toEqual([field]);
     expect(body.messages[1][field]).toBe(named(name).expect.reasoning);
-    expect(message.provider!.data).toEqual({ reasoningField: field });
+    expect(message.provider!.data).toEqual({ reasoningField: field, model: named(name).model });
   });
 
   test('Gemini gets its signatures back where they were', async () => {

@@ -150,8 +150,8 @@ describe('a thread that moves between providers', () => {
   test.each(['mistral:m', 'compatible:mistralai/Devstral-Small'])("follows Mistral's rules for %s", async (spec) => {
     const note = { role: 'system', content: 'Note' };
     const body = await bodyOf(spec, { messages: [note, ...round(calling(['call_1'])), note, ...hello] });
-    expect(body.messages.map(({ role }) => role).join()).toBe('system,assistant,tool,assistant,user,user');
-    expect(idsIn(body).join()).toMatch(/^([A-Za-z0-9]{9}),\1$/);
+    expect(body.messages.map(({ role }) => role).join()).toBe('system,user,assistant,tool,assistant,user');
+    expect(idsIn({ messages: body.messages.slice(1) }).join()).toMatch(/^([A-Za-z0-9]{9}),\1$/);
   });
 });
 

@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import { toStrictJsonSchema } from 'openai-7/lib/transform';
 import { DefinitionError, initChatModel } from 'toolwright';
 import { OPENAI_STRICT_LIMITS } from '../../src/models/presets';
-import { dropNulls } from '../../src/models/openai/strict/drop-nulls';
-import { toStrictSchema } from '../../src/models/openai/strict/strict-schema';
+import { dropNulls } from '../../src/models/strict/drop-nulls';
+import { toStrictSchema } from '../../src/models/strict/strict-schema';
 import { chatCall, chatReply, responsesReply } from '../support/provider-server';
 import { served, tool } from './fixtures';
 
@@ -66,7 +66,7 @@ describe('strict mode', () => {
     expect(sent().tools[0].strict).toBe(true);
   });
 
-  test('names everything that cannot fit in one error', () => {
+  test('names the tools that cannot fit, and refuses an outputSchema that cannot', () => {
     const nested = (depth) => (depth === 0 ? text : object({ a: nested(depth - 1) }));
     const misfits = {
       'both optional and nullable': { type: ['string', 'null'] },
@@ -82,16 +82,12 @@ describe('strict mode', () => {
     const setup = { tools: [tool('fine'), ...tools], outputSchema: text };
     expect(() => initChatModel('ollama:m').check(setup)).not.toThrow();
 
-    let error;
-    try {
-      initChatModel('ollama:m', { strict: true }).check(setup);
-    } catch (thrown) {
-      error = thrown;
-    }
-    expect(error).toBeInstanceOf(DefinitionError);
-    expect(error.mistakes).toEqual([...Object.keys(misfits), 'not a single object'].map(expect.stringContaining));
-    expect(error.mistakes[0]).toMatch(/^Tool "t0" .* "value" is both/);
-    expect(error.mistakes.at(-1)).toMatch(/^outputSchema/);
+    const strict = initChatModel('ollama:m', { strict: true });
+    expect(strict.warnings(setup)).toEqual(Object.keys(misfits).map(expect.stringContaining));
+    expect(strict.warnings(setup)[0]).toMatch(/^Tool "t0" is sent without strict mode: "value" is both/);
+    expect(() => strict.check({ tools })).not.toThrow();
+    expect(() => strict.check(setup)).toThrow(DefinitionError);
+    expect(() => strict.check(setup)).toThrow(/outputSchema .* not a single object/);
   });
 
   test("gives schemas that OpenAI's own converter leaves alone, and any valid value survives the round trip", () => {

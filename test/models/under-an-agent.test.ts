@@ -98,12 +98,19 @@ describe('strict mode under an agent', () => {
     expect([output, structured]).toEqual([text, { price: 1.1 }]);
   });
 
-  test('an argument that is both optional and nullable stops the agent from being created', async () => {
+  test('a tool that cannot fit is sent without it, and keeps its nulls', async () => {
     class Profile {
       @Tool({ description: 'Change the nickname.' })
-      rename(@Arg('nickname', { optional: true, nullable: true }) _nickname: string) {}
+      rename(@Arg('nickname', { optional: true, nullable: true }) nickname: string) {
+        return `Now ${nickname}.`;
+      }
+      @Tool({ description: 'Show the profile.' })
+      show() {}
     }
-    const { model } = await served('openai:m', [], { strict: true });
-    expect(() => createAgent({ model, toolkits: [new Profile()] })).toThrow(/"rename".*"nickname" is both optional/);
+    const answers = [chatReply([chatCall('a', 'rename', { nickname: null })]), chatReply('Done.')];
+    const { model, sent } = await served('openai:m', answers, { strict: true, api: 'chat' });
+    await createAgent({ model, toolkits: [new Profile()] }).invoke('Hello');
+    expect(sent().tools.map((tool) => tool.function.strict)).toEqual([undefined, true]);
+    expect(sent().messages.at(-1).content).toBe('Now null.');
   });
 });

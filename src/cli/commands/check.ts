@@ -52,12 +52,7 @@ export async function check(line: CommandLine): Promise<number> {
   if (entry && isTypeScript(entry)) await report.attempt('compiler', () => checkCompiler(entry, flags, report));
   const subject = await report.attempt('module', () => loadSubject(line));
   if (subject) await checkTools(subject, report);
-  if (subject && (flags.provider || flags.model || flags.strict)) {
-    await report.attempt('provider', () => {
-      const model = initChatModel(ruleSpec(subject, flags), { ...OFFLINE, strict: flags.strict });
-      createAgent({ ...subject.options, model });
-    });
-  }
+  if (subject) await report.attempt('provider', () => checkProvider(subject, flags, report));
 
   const { problems } = report;
   const errors = problems.filter(({ severity }) => severity === 'error').length;
@@ -88,6 +83,14 @@ function checkCompiler(entry: string, flags: Flags, report: Report): void {
     const message = `Types cannot be inferred, nor constructors injected. ${set('emitDecoratorMetadata')}`;
     report.add('compiler', message, 'warning');
   }
+}
+
+function checkProvider(subject: Subject, flags: Flags, report: Report): void {
+  const isChosen = flags.provider || flags.model || flags.strict;
+  const chosen = isChosen ? initChatModel(ruleSpec(subject, flags), { ...OFFLINE, strict: flags.strict }) : undefined;
+  const warnings = (chosen ?? subject.agent?.settings.model)?.warnings?.({ tools: subject.tools.definitions() });
+  for (const warning of warnings ?? []) report.add('provider', warning, 'warning');
+  if (chosen) createAgent({ ...subject.options, model: chosen });
 }
 
 /** Does now what would otherwise wait for a tool's first call. */

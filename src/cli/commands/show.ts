@@ -1,6 +1,6 @@
 import { estimateTokens } from '../../messages/estimate-tokens';
 import type { ToolDefinition } from '../../index';
-import { strictMode } from '../../models/openai/strict/strict-mode';
+import { sentSchemas } from '../../models/sent-schemas';
 import { resolveTarget } from '../../models/target';
 import { initialState } from '../../runtime/state';
 import type { CommandLine, Flags } from '../command-line';
@@ -50,12 +50,10 @@ export async function schema(line: CommandLine): Promise<number> {
   const subject = await loadSubject(line);
   const wanted = operands[1] && subject.tools.get(operands[1]).name;
   let definitions = (await definitionsOf(subject, flags)).filter(({ name }) => !wanted || name === wanted);
-  const target = resolveTarget(ruleSpec(subject, flags), OFFLINE);
-  if (flags.strict) {
-    const strict = strictMode(target);
-    strict.check({ tools: definitions });
-    definitions = definitions.map(strict.tool);
-  }
+  const target = resolveTarget(ruleSpec(subject, flags), { ...OFFLINE, strict: flags.strict });
+  const sent = sentSchemas(target);
+  for (const warning of sent.strict?.warnings({ tools: definitions }) ?? []) note(warning);
+  definitions = definitions.map((definition) => ({ ...definition, parameters: sent.tool(definition).parameters }));
   if (flags.json) printJson(definitions.map((definition) => ({ ...definition, tokens: tokensOf(definition) })));
   else print(definitions.map(describe).join('\n\n') || 'No tool is enabled.');
   return 0;

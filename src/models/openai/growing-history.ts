@@ -1,25 +1,30 @@
+import { wellFormed } from '../../json/well-formed';
 import type { Message } from '../../messages/message';
 import { isSettled } from '../remember';
 import { involvesApproval } from './responses/hosted-approvals';
 import type { WireFormat } from './wire-format';
 
-/**
- * Makes the function that puts a history between `head` and the end of the body. Each step adds its
- * round to the text of the step before. One text is kept per run, for as long as its last message lives.
- */
-export function growingHistory(wire: WireFormat): (head: string, messages: readonly Message[]) => string {
+/** Puts a history between `head` and the end of the body. */
+type HistoryWriter = (head: string, messages: readonly Message[]) => string;
+
+export function wholeHistory(wire: WireFormat): HistoryWriter {
+  return (head, messages) => `${head}${textOf(wire, messages)}]}`;
+}
+
+/** Each step adds its round to the text of the step before. One text is kept per run, while its last message lives. */
+export function growingHistory(wire: WireFormat): HistoryWriter {
   const written = new WeakMap<Message, { messages: readonly Message[]; text: string }>();
 
   return (head, messages) => {
     // From a reply with calls onwards, what is written does not depend on what came before, approvals aside.
     const start = messages.findLastIndex((message) => message.role === 'assistant' && message.toolCalls?.length);
-    if (start < 0) return `${head}${wire.history(messages).join(',')}]}`;
+    if (start < 0) return `${head}${textOf(wire, messages)}]}`;
     const before = written.get(messages[start - 1]);
     written.delete(messages[start - 1]);
     const round = messages.slice(start);
     const extended = before?.text && startsWith(messages, before.messages, start) && round.every(isFinal);
 
-    const text = extended ? `${before.text},${wire.history(round).join(',')}` : wire.history(messages).join(',');
+    const text = extended ? `${before.text},${textOf(wire, round)}` : textOf(wire, messages);
     const body = `${head}${text}]}`;
     // Most runs end after their first round, so nothing is kept until there is a second.
     if (extended || (messages[start - 1]?.role !== 'user' && messages.every(isFinal))) {
@@ -28,6 +33,10 @@ export function growingHistory(wire: WireFormat): (head: string, messages: reado
     }
     return body;
   };
+}
+
+function textOf(wire: WireFormat, messages: readonly Message[]): string {
+  return wellFormed(wire.history(messages).join(','));
 }
 
 function startsWith(messages: readonly Message[], opening: readonly Message[], length: number): boolean {

@@ -1,7 +1,9 @@
-import { onAbort, untilAborted } from '../../async/abort';
 import { withIdKept } from '../call-identity';
 import type { ChatModel, ModelReply, ModelRequest } from '../chat-model';
 import { Failure, toModelError } from '../failure';
+import { withOwnSignal } from '../own-signal';
+import { refusesOrder } from '../role-order';
+import { sentSchemas } from '../sent-schemas';
 import type { Target } from '../target';
 import { chatFormat } from './chat/chat-format';
 import { forOllama } from './ollama';
@@ -9,7 +11,6 @@ import { bodyWriter } from './request-body';
 import { startsHostedCall } from './responses/hosted-approvals';
 import { responsesFormat } from './responses/responses-format';
 import { checkServerTools } from './server-tools';
-import { strictMode } from './strict/strict-mode';
 import { connect } from './transport/connection';
 import { readReply } from './transport/read-reply';
 
@@ -17,12 +18,14 @@ import { readReply } from './transport/read-reply';
 export function openAIModel(target: Target, apiKey: string | undefined): ChatModel {
   // The key lives in closures only, so that logging the model or an agent cannot show it.
   const connection = connect(target, apiKey);
-  const wire = target.api === 'chat' ? chatFormat(target) : responsesFormat(target);
-  const strict = target.options.strict ? strictMode(target) : undefined;
-  const writeBody = bodyWriter(target, wire, strict);
+  const formatFor = target.api === 'chat' ? chatFormat : responsesFormat;
+  const wire = formatFor(target);
+  const schemas = sentSchemas(target);
+  let writeBody = bodyWriter(target, wire, schemas);
   const exchange = target.preset.server === 'ollama' ? forOllama(send, target, connection) : send;
 
   async function send(request: ModelRequest, signal?: AbortSignal, defaults?: object): Promise<ModelReply> {
+    const used = target;
     try {
       const once = startsHostedCall(request.messages);
       const response = await connection.post(wire.path, writeBody(request, defaults), { signal, once });
@@ -34,9 +37,15 @@ export function openAIModel(target: Target, apiKey: string | undefined): ChatMod
       });
       const { message } = reply;
       message.toolCalls &&= message.toolCalls.map((call) => withIdKept(call, target));
-      strict?.restoreAbsence(message, request);
+      schemas.strict?.restoreAbsence(message, request);
       return reply;
     } catch (error) {
+      if (!used.preset.strictTurns && refusesOrder(error)) {
+        // A model's name need not show what its chat template wants, so that is learnt from the first refusal.
+        target = { ...target, preset: { ...target.preset, strictTurns: true } };
+        writeBody = bodyWriter(target, formatFor(target), schemas);
+        return send(request, signal, defaults);
+      }
       throw error instanceof Failure ? toModelError(error, target, connection.key()) : error;
     }
   }
@@ -48,24 +57,11 @@ export function openAIModel(target: Target, apiKey: string | undefined): ChatMod
       origin: target.url.origin,
       maxTools: target.preset.maxTools,
     },
-
-    check(setup) {
-      checkServerTools(setup.serverTools ?? [], target);
-      strict?.check(setup);
+    check({ serverTools = [], outputSchema }) {
+      checkServerTools(serverTools, target);
+      if (outputSchema) schemas.strict?.output(outputSchema);
     },
-
-    async generate(request) {
-      const { signal } = request;
-      if (!signal) return exchange(request);
-      signal.throwIfAborted();
-      // The client never removes its listener, so it must not be given a signal that outlives the request.
-      const controller = new AbortController();
-      const release = onAbort(signal, () => controller.abort());
-      try {
-        return await untilAborted(exchange(request, controller.signal), signal);
-      } finally {
-        release();
-      }
-    },
+    warnings: schemas.strict?.warnings,
+    generate: (request) => withOwnSignal(request, exchange),
   };
 }

@@ -1,13 +1,12 @@
-import type { JsonSchema } from '../../messages/tool-definition';
-import type { Message, SystemMessage } from '../../messages/message';
+import { wellFormed } from '../../json/well-formed';
 import type { ToolDefinition } from '../../messages/tool-definition';
 import type { ModelRequest } from '../chat-model';
-import { growingHistory } from './growing-history';
-import { localForms } from './local-schemas';
 import { rememberFrozen } from '../remember';
-import { checkServerTools } from './server-tools';
-import type { StrictMode } from './strict/strict-mode';
+import type { SentSchemas } from '../sent-schemas';
 import type { Target } from '../target';
+import { isForcing, standingChoice, toolsAllowedBy } from '../tool-choice';
+import { growingHistory, wholeHistory } from './growing-history';
+import { checkServerTools } from './server-tools';
 import type { WireFormat } from './wire-format';
 
 /**
@@ -17,52 +16,38 @@ import type { WireFormat } from './wire-format';
 export function bodyWriter(
   target: Target,
   wire: WireFormat,
-  strict?: StrictMode,
+  schemas: SentSchemas,
 ): (request: ModelRequest, defaults?: object) => string {
-  const { schemaFormat } = target.preset;
-  const instructions = rememberFrozen(instructionsFor);
-  const withHistory = growingHistory(wire);
-  const local = localForms(target.preset);
-  const toolText = rememberFrozen((tool: ToolDefinition) =>
-    JSON.stringify(wire.tool(local.tool(strict?.tool(tool) ?? tool))),
-  );
+  const { schemaFormat, strictTurns, noToolChoice, whenForced } = target.preset;
+  // Where roles must alternate, how a round is written depends on what came before it.
+  const withHistory = strictTurns ? wholeHistory(wire) : growingHistory(wire);
+  const toolText = rememberFrozen((tool: ToolDefinition) => wellFormed(JSON.stringify(wire.tool(schemas.tool(tool)))));
   const toolsText = rememberFrozen((tools: readonly ToolDefinition[]) => tools.map(toolText).join(','));
 
-  return ({ messages, tools, serverTools = [], outputSchema, onDelta }, defaults) => {
+  return ({ messages, tools, serverTools = [], outputSchema, toolChoice, onDelta }, defaults) => {
     checkServerTools(serverTools, target);
+    if (noToolChoice) tools = toolsAllowedBy(toolChoice, tools);
     let offered = tools ? toolsText(tools) : '';
     for (const tool of serverTools) offered += `${offered && ','}${JSON.stringify(tool)}`;
 
     const takesFormat =
       outputSchema?.type === 'object' && (schemaFormat === 'always' || (schemaFormat === 'without-tools' && !offered));
     const format = takesFormat
-      ? {
-          name: 'answer',
-          schema: local.output(strict?.output(outputSchema) ?? outputSchema),
-          strict: strict !== undefined,
-        }
+      ? { name: 'answer', schema: schemas.output(outputSchema), strict: schemas.strict !== undefined }
       : undefined;
-    if (outputSchema && !(format && schemaFormat === 'always')) messages = instructions(outputSchema)(messages);
+    if (outputSchema && !(format && schemaFormat === 'always')) messages = schemas.instruct(outputSchema, messages);
 
     const fields = wire.fields(onDelta !== undefined, format);
     for (const [name, value] of Object.entries(defaults ?? {})) fields[name] ??= value;
+    const chosen = typeof toolChoice === 'object' ? wire.namedChoice(toolChoice.name) : toolChoice;
+    // `auto` is every provider's default, and DeepSeek may refuse to be told so.
+    fields.tool_choice = chosen === 'auto' ? undefined : (chosen ?? standingChoice(fields.tool_choice, messages));
     // Several providers refuse these where there is nothing to choose from, or no stream.
     if (!offered) fields.tool_choice = fields.parallel_tool_calls = undefined;
     if (!onDelta) fields.stream_options = undefined;
+    if (whenForced && isForcing(fields.tool_choice)) Object.assign(fields, whenForced[target.api]);
 
     const head = `${JSON.stringify(fields).slice(0, -1)}${offered && `,"tools":[${offered}]`}`;
     return withHistory(`${head},"${wire.historyField}":[`, messages);
   };
-}
-
-/** Joins the leading system message, since many chat templates allow only one. */
-function instructionsFor(schema: JsonSchema): (messages: readonly Message[]) => Message[] {
-  const instruction =
-    'When you give your final answer, write only a JSON value that fits this JSON Schema, with no other text:\n' +
-    JSON.stringify(schema);
-  const system = (content: string): SystemMessage => Object.freeze({ role: 'system', content });
-  const alone = system(instruction);
-  const joined = rememberFrozen((first: SystemMessage) => system(`${first.content}\n\n${instruction}`));
-  return (messages) =>
-    messages[0]?.role === 'system' ? [joined(messages[0]), ...messages.slice(1)] : [alone, ...messages];
 }

@@ -1,7 +1,7 @@
 import type { JsonSchema } from '../../messages/tool-definition';
 import type { Message } from '../../messages/message';
-import type { ToolDefinition } from '../../messages/tool-definition';
 import type { ModelDelta, ModelReply, ModelRequest } from '../chat-model';
+import type { SentTool } from '../sent-schemas';
 
 /** What differs between Chat Completions and Responses. */
 export interface WireFormat {
@@ -9,7 +9,9 @@ export interface WireFormat {
   historyField: string;
   /** The body's fields other than tools and history. `format` is the name, schema and strictness of the answer. */
   fields(streamed: boolean, format?: AnswerFormat): Record<string, unknown>;
-  tool(definition: ToolDefinition): object;
+  tool(tool: SentTool): object;
+  /** The `tool_choice` that forces a call of this tool. */
+  namedChoice(name: string): object;
   /** The JSON text of the history's entries. */
   history(messages: readonly Message[]): string[];
   reader(request: ModelRequest): ReplyReader;

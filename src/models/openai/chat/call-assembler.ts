@@ -1,4 +1,6 @@
 import { isJson } from '../../../json/is-json';
+import { newCallId } from '../../../messages/call-ids';
+import type { ModelDelta } from '../../chat-model';
 
 /** A call, or a piece of one, as providers write it. Any field may be absent, empty or null. */
 export interface WireCall {
@@ -13,11 +15,15 @@ export interface AssembledCall {
   name: string;
   args: string;
   extra?: unknown;
+  /** The id under which its arguments were handed on, which no other call of the reply has. */
+  shownId?: string;
 }
 
 interface OpenCall extends AssembledCall {
   /** Whether the name has come again since the last piece of the arguments. */
   announced?: boolean;
+  /** How much of `args` has been handed on. */
+  shown?: number;
 }
 
 /** Joins the pieces of streamed calls, in the order of their arrival. No provider's `index` or `id` is trusted alone. */
@@ -25,15 +31,17 @@ export class CallAssembler {
   readonly calls: OpenCall[] = [];
   private readonly byIndex = new Map<number | null | undefined, OpenCall>();
   private readonly byId = new Map<string, OpenCall>();
+  private readonly shownIds = new Set<string>();
 
   /** Takes a call from a buffered reply. */
   addWhole(wire: WireCall): void {
     this.calls.push(read(wire));
   }
 
-  addPiece(wire: WireCall): void {
+  /** Takes a piece from a stream, and gives what it adds to the arguments of a call. */
+  addPiece(wire: WireCall): ModelDelta | undefined {
     const piece = read(wire);
-    if (!piece.id && !piece.name && !piece.args && !piece.extra) return;
+    if (!piece.id && !piece.name && !piece.args && !piece.extra) return undefined;
     let call = this.continuedBy(piece, wire.index);
     if (call && piece.name) call.announced = true;
 
@@ -46,10 +54,24 @@ export class CallAssembler {
     call.id ||= piece.id;
     call.name ||= piece.name;
     call.extra ??= piece.extra;
+    if (call.args === '{}' && piece.args.startsWith('{')) call.args = '';
     call.args += piece.args;
     if (piece.args) call.announced = false;
     this.byIndex.set(wire.index, call);
     if (piece.id) this.byId.set(piece.id, call);
+    return this.unshown(call, piece.args);
+  }
+
+  /** `{}` is held back, since it may be a placeholder. */
+  private unshown(call: OpenCall, latest: string): ModelDelta | undefined {
+    const { name, args, shown = 0 } = call;
+    if (!name || args.length <= shown || args === '{}') return undefined;
+    call.shownId ??= call.id && !this.shownIds.has(call.id) ? call.id : newCallId();
+    this.shownIds.add(call.shownId);
+    call.shown = args.length;
+    // Slicing would copy all the arguments so far, on every piece.
+    const text = args.length - shown === latest.length ? latest : args.slice(shown);
+    return { type: 'arguments', id: call.shownId, name, text };
   }
 
   private continuedBy({ id, name, args }: AssembledCall, index: WireCall['index']): OpenCall | undefined {

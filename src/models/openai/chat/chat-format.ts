@@ -15,14 +15,16 @@ export function chatFormat(target: Target): WireFormat {
       stream_options: preset.noStreamOptions ? undefined : { include_usage: true },
       temperature: options.temperature,
       [preset.maxTokensField ?? 'max_tokens']: options.maxTokens,
+      ...preset.params?.chat,
       ...options.params,
       ...(format && { response_format: { type: 'json_schema', json_schema: format } }),
     }),
-    tool: ({ name, description, parameters }) => ({
+    tool: ({ name, description, parameters, strict }) => ({
       type: 'function',
-      function: { name, description, parameters, strict: options.strict || undefined },
+      function: { name, description, parameters, strict: strict || undefined },
     }),
+    namedChoice: (name) => ({ type: 'function', function: { name } }),
     history: chatHistory(target),
-    reader: (request) => new ChatReader(target.sender, request.tools),
+    reader: (request) => new ChatReader(target, request),
   };
 }

@@ -1,12 +1,13 @@
 import type { AssistantMessage, Citation, ToolCall } from '../../../messages/message';
 import { toToolCall } from '../../../messages/tool-call';
-import type { ToolDefinition } from '../../../messages/tool-definition';
-import type { FinishReason, ModelDelta, ModelReply } from '../../chat-model';
+import { providerData } from '../../call-identity';
+import type { Target } from '../../target';
+import type { FinishReason, ModelDelta, ModelReply, ModelRequest } from '../../chat-model';
 import { readCitation } from '../citations';
 import type { WireCitation } from '../citations';
 import { isJson } from '../../../json/is-json';
-import { withSpans } from '../reasoning-spans';
-import type { ReasoningBlock } from '../reasoning-spans';
+import { withSpans } from '../../reasoning-spans';
+import type { ReasoningBlock } from '../../reasoning-spans';
 import { readUsage } from '../token-usage';
 import type { WireUsage } from '../token-usage';
 import { Failure, reportedFailure } from '../../failure';
@@ -18,13 +19,15 @@ import type { AssembledCall, WireCall } from './call-assembler';
 export type ChatData = {
   /** The field that `message.reasoning` came in, and goes back in. */
   reasoningField?: 'reasoning_content' | 'reasoning';
+  /** How `message.reasoning` stood in the content, if it came there. */
+  thoughts?: 'parts' | 'tags';
   reasoning_details?: ReasoningBlock[];
-  extra_content?: unknown;
+  extra_content?: { google?: { thought?: boolean; thought_signature?: string } };
 };
 
 type WireContent = string | { type: string; text?: string; thinking?: WireContent }[] | null;
 
-interface WireMessage extends Omit<ChatData, 'reasoningField'> {
+interface WireMessage extends Omit<ChatData, 'reasoningField' | 'thoughts'> {
   content?: WireContent;
   refusal?: string;
   reasoning_content?: string;
@@ -64,8 +67,8 @@ export class ChatReader implements ReplyReader {
   private refused = false;
 
   constructor(
-    private readonly sender: string,
-    private readonly tools: readonly ToolDefinition[] = [],
+    private readonly target: Target,
+    private readonly request: ModelRequest,
   ) {}
 
   whole(completion: Completion): void {
@@ -78,8 +81,11 @@ export class ChatReader implements ReplyReader {
 
   event(completion: Completion): boolean {
     const choice = completion.choices?.find(isFirst);
-    for (const piece of choice?.delta?.tool_calls ?? []) this.assembler.addPiece(piece);
     this.take(completion, choice, choice?.delta);
+    for (const piece of choice?.delta?.tool_calls ?? []) {
+      const delta = this.assembler.addPiece(piece);
+      if (delta) this.deltas.push(delta);
+    }
     return false;
   }
 
@@ -98,7 +104,10 @@ export class ChatReader implements ReplyReader {
     const { data } = this;
     if (data.reasoning_details) data.reasoning_details = withSpans(data.reasoning_details, reasoning);
     if (data.reasoning_details || (!reasoning && calls.length === 0)) delete data.reasoningField;
-    if (Object.keys(data).length > 0) message.provider = { name: this.sender, data };
+    // Models that think between calls need those thoughts back. Those before an answer are of no more use.
+    if (calls.length > 0 && !reasoning && text.includes('</think>')) data.thoughts = 'tags';
+    if (data.thoughts) delete data.reasoningField;
+    if (Object.keys(data).length > 0) message.provider = providerData(data, this.target);
     return { message, usage: readUsage(this.usage), finish: this.refused ? 'refusal' : (this.finish ?? 'stop') };
   }
 
@@ -124,7 +133,9 @@ export class ChatReader implements ReplyReader {
       this.say('text', message.refusal);
       this.refused = true;
     }
-    if (message.extra_content) this.data.extra_content = message.extra_content;
+    // Gemini marks the pieces that hold its thoughts, which are not sent back.
+    const extra = message.extra_content;
+    if (extra && (!extra.google?.thought || extra.google.thought_signature)) this.data.extra_content = extra;
     for (const block of message.reasoning_details ?? []) this.takeBlock(block);
     for (const { type, url_citation } of message.annotations ?? []) {
       if (url_citation) (this.citations ??= []).push(readCitation({ ...url_citation, type }));
@@ -139,8 +150,8 @@ export class ChatReader implements ReplyReader {
       return;
     }
     for (const part of content) {
-      if (part.type === 'thinking') this.say('reasoning', part.thinking);
-      else this.say(type, part.text);
+      if (part.type === 'thinking') this.data.thoughts = 'parts';
+      this.say(part.type === 'thinking' ? 'reasoning' : type, part.thinking ?? part.text);
     }
   }
 
@@ -169,13 +180,13 @@ export class ChatReader implements ReplyReader {
   /** With no finish reason, empty arguments may be all that got through, unless the tool takes none. */
   private isSurelyWhole({ name, args }: AssembledCall): boolean {
     if (args.trim() !== '') return isJson(args);
-    const properties = this.tools.find((tool) => tool.name === name)?.parameters.properties;
+    const properties = this.request.tools?.find((tool) => tool.name === name)?.parameters.properties;
     return Object.keys(properties ?? {}).length === 0;
   }
 
-  private toolCall({ id, name, args, extra }: AssembledCall): ToolCall {
-    const call = toToolCall({ id, name, args });
-    if (extra) call.provider = { name: this.sender, data: { extra_content: extra } };
+  private toolCall({ id, shownId, name, args, extra }: AssembledCall): ToolCall {
+    const call = toToolCall({ id: shownId ?? id, name, args });
+    if (extra) call.provider = providerData({ extra_content: extra }, this.target);
     return call;
   }
 }

@@ -1,5 +1,5 @@
 import type { ApprovalRequest, AssistantMessage, Message } from '../../../messages/message';
-import { ownData } from '../../call-identity';
+import { isFromProvider } from '../../call-identity';
 import type { Target } from '../../target';
 
 export function involvesApproval({ approvalRequests, serverToolCalls }: AssistantMessage): boolean {
@@ -12,7 +12,7 @@ export function involvesApproval({ approvalRequests, serverToolCalls }: Assistan
  */
 export function answerableApprovals(messages: readonly Message[], target: Target): Set<string> {
   const replies = messages.filter((message) => message.role === 'assistant');
-  const own = replies.filter((reply) => ownData(reply, target));
+  const own = replies.filter((reply) => isFromProvider(reply, target));
   const used = new Set(
     own.flatMap((reply) => reply.serverToolCalls ?? []).map((call) => call.details.approval_request_id),
   );

@@ -1,9 +1,11 @@
 import type { AssistantMessage } from '../../../messages/message';
 import { toToolCall } from '../../../messages/tool-call';
+import { providerData } from '../../call-identity';
+import type { Target } from '../../target';
 import { readCitation } from '../citations';
 import type { WireCitation } from '../citations';
-import { withSpans } from '../reasoning-spans';
-import type { ReasoningBlock } from '../reasoning-spans';
+import { withSpans } from '../../reasoning-spans';
+import type { ReasoningBlock } from '../../reasoning-spans';
 
 type Part = { type: string; text?: string; refusal?: string; annotations?: WireCitation[] };
 
@@ -50,7 +52,7 @@ export function isRefusal(item: OutputItem): boolean {
   return item.type === 'message' && (item.content ?? []).some((part) => part.type === 'refusal');
 }
 
-export function readOutput(items: readonly OutputItem[], sender: string): AssistantMessage {
+export function readOutput(items: readonly OutputItem[], target: Target): AssistantMessage {
   const message: AssistantMessage = { role: 'assistant', content: '' };
   const thoughts = items.filter((item) => item.type === 'reasoning');
   const reasoning = thoughts.map(reasoningOf).filter(Boolean).join('\n\n');
@@ -71,7 +73,7 @@ export function readOutput(items: readonly OutputItem[], sender: string): Assist
     } else if (type === 'function_call') {
       (message.toolCalls ??= []).push(toToolCall({ id: item.call_id, name: item.name!, args: item.arguments }));
     } else if (type === 'mcp_approval_request') {
-      const provider = { name: sender, data: { server_label: item.server_label } };
+      const provider = { name: target.sender, data: { server_label: item.server_label } };
       (message.approvalRequests ??= []).push(toToolCall({ id, name: item.name!, args: item.arguments, provider }));
     } else {
       (message.serverToolCalls ??= []).push({ id: id ?? '', type, details });
@@ -80,7 +82,7 @@ export function readOutput(items: readonly OutputItem[], sender: string): Assist
   });
 
   const isPlain = slots.every(({ type, phase }) => type === 'function_call' || (type === 'message' && !phase));
-  if (!isPlain) message.provider = { name: sender, data: { slots } };
+  if (!isPlain) message.provider = providerData({ slots }, target);
   return message;
 }
 

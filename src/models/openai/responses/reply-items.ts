@@ -1,15 +1,18 @@
 import type { AssistantMessage, ServerToolCall, ToolCall } from '../../../messages/message';
-import { ownData, wireCall } from '../../call-identity';
-import { withTexts } from '../reasoning-spans';
+import { isFromProvider, ownData, wireCall } from '../../call-identity';
+import { withTexts } from '../../reasoning-spans';
 import type { Target } from '../../target';
-import { decisionItem, requestItem } from './hosted-approvals';
+import { decisionItem, involvesApproval, requestItem } from './hosted-approvals';
 import type { Slot } from './output-items';
 
 type Item = { type?: string; [field: string]: unknown };
 
 /** An earlier reply as input items. Its text and calls come from the message, which may have changed since. */
 export function replyItems(message: AssistantMessage, target: Target, approvals: ReadonlySet<string>): object[] {
-  const slots = (ownData(message, target)?.slots ?? []) as Slot[];
+  // An approval is owed to the provider, whichever of its models is asked next.
+  const data =
+    involvesApproval(message) && isFromProvider(message, target) ? message.provider!.data : ownData(message, target);
+  const slots = (data?.slots ?? []) as Slot[];
   const requests = (message.approvalRequests ?? []).filter(({ id }) => approvals.has(id));
   const calls = [...(message.toolCalls ?? [])];
   const serverCalls = [...(message.serverToolCalls ?? [])];

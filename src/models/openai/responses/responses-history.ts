@@ -1,6 +1,8 @@
 import { textOf } from '../../../messages/content';
-import type { Content, Message, ToolMessage } from '../../../messages/message';
+import type { Content, ContentPart, Message } from '../../../messages/message';
 import { foreignId, keptIds } from '../../call-identity';
+import { isPdf, partFor } from '../../media';
+import { inTurns } from '../../role-order';
 import type { Target } from '../../target';
 import { answerableApprovals, involvesApproval } from './hosted-approvals';
 import { replyItems } from './reply-items';
@@ -8,16 +10,21 @@ import { replyItems } from './reply-items';
 const NO_APPROVALS: ReadonlySet<string> = new Set();
 
 export function responsesHistory(target: Target): (messages: readonly Message[]) => string[] {
-  return (messages) => {
+  return (given) => {
+    const messages = target.preset.strictTurns ? inTurns(given) : given;
     let kept: Set<string> | undefined;
     let approvals: Set<string> | undefined;
     const texts = messages.map((message) => {
       if (message.role === 'tool') {
-        const id = message.toolCallId;
-        return resultText(message, kept?.has(id) ? id : foreignId(id, target));
+        const id = kept?.has(message.toolCallId) ? message.toolCallId : foreignId(message.toolCallId, target);
+        return JSON.stringify({
+          type: 'function_call_output',
+          call_id: id,
+          output: wireContent(message.content, target),
+        });
       }
       if (message.role !== 'assistant')
-        return JSON.stringify({ role: message.role, content: wireContent(message.content) });
+        return JSON.stringify({ role: message.role, content: wireContent(message.content, target) });
       kept = keptIds(message, target);
       const answerable = involvesApproval(message)
         ? (approvals ??= answerableApprovals(messages, target))
@@ -28,16 +35,18 @@ export function responsesHistory(target: Target): (messages: readonly Message[])
   };
 }
 
-function resultText({ content }: ToolMessage, id: string): string {
-  return JSON.stringify({ type: 'function_call_output', call_id: id, output: wireContent(content) });
+/** Parts are used only for media, as some servers take nothing but a string. */
+function wireContent(content: Content, { preset }: Target): string | object[] {
+  if (typeof content === 'string') return content;
+  const parts = content.map((part) =>
+    partFor(part, (media) => media.type === 'image' || (isPdf(media) && preset.responsesPdfs === true)),
+  );
+  return parts.every((part) => part.type === 'text') ? textOf(parts) : parts.map(wirePart);
 }
 
-/** Parts are used only for images, as some servers take nothing but a string. */
-function wireContent(content: Content): string | object[] {
-  if (typeof content === 'string' || content.every((part) => part.type === 'text')) return textOf(content);
-  return content.map((part) =>
-    part.type === 'text'
-      ? { type: 'input_text', text: part.text }
-      : { type: 'input_image', image_url: part.url, detail: 'auto' },
-  );
+function wirePart(part: ContentPart): object {
+  if (part.type === 'text') return { type: 'input_text', text: part.text };
+  if (part.type === 'image') return { type: 'input_image', image_url: part.url, detail: 'auto' };
+  const { url, filename = 'document.pdf' } = part;
+  return { type: 'input_file', ...(url.startsWith('data:') ? { filename, file_data: url } : { file_url: url }) };
 }

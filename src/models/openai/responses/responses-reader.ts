@@ -1,4 +1,5 @@
 import type { FinishReason, ModelDelta, ModelReply } from '../../chat-model';
+import type { Target } from '../../target';
 import { readUsage } from '../token-usage';
 import type { WireUsage } from '../token-usage';
 import { Failure, reportedFailure } from '../../failure';
@@ -30,10 +31,12 @@ export class ResponsesReader implements ReplyReader {
   private readonly items = new Map<number, OutputItem>();
   private readonly unfinished = new Map<number, OutputItem>();
   private readonly shown = new Set<number | undefined>();
+  /** A second call with the same id is not streamed, since it is about to get another. */
+  private readonly callPlaces = new Map<string, number | undefined>();
   private reasoningPart?: string;
   private response?: WireResponse;
 
-  constructor(private readonly sender: string) {}
+  constructor(private readonly target: Target) {}
 
   whole(response: WireResponse): void {
     if (!Array.isArray(response.output)) throw new TypeError('No output.');
@@ -52,6 +55,9 @@ export class ResponsesReader implements ReplyReader {
       case 'response.reasoning_summary_text.delta':
         this.shown.add(index);
         this.showReasoning(delta, `${index}/${event.summary_index}`);
+        return false;
+      case 'response.function_call_arguments.delta':
+        this.showArguments(this.unfinished.get(index!), delta, index);
         return false;
       case 'response.output_item.added':
         this.unfinished.set(index ?? this.items.size, item!);
@@ -75,7 +81,7 @@ export class ResponsesReader implements ReplyReader {
     if (!this.response) throw new Failure('cut', 'the stream ended before the response did');
     const items = [...this.items].sort(([one], [other]) => one - other).map(([, item]) => item);
     const finish = finishOf(this.response, items);
-    return { message: readOutput(items, this.sender), usage: readUsage(this.response.usage), finish };
+    return { message: readOutput(items, this.target), usage: readUsage(this.response.usage), finish };
   }
 
   private end(response: WireResponse): void {
@@ -96,10 +102,19 @@ export class ResponsesReader implements ReplyReader {
   private takeItem(item: OutputItem, index: number): void {
     this.items.set(index, item);
     this.unfinished.delete(index);
+    if (!this.shown.has(index) && typeof item.arguments === 'string') this.showArguments(item, item.arguments, index);
     if (this.shown.has(index) || this.shown.has(undefined)) return;
     if (item.type === 'reasoning') this.showReasoning(reasoningOf(item), String(index));
     const text = item.type === 'message' ? textOfItem(item) : '';
     if (text) this.deltas.push({ type: 'text', text });
+  }
+
+  private showArguments(item: OutputItem | undefined, text: string, index: number | undefined): void {
+    if (item?.type !== 'function_call' || !item.call_id || !item.name || !text) return;
+    if ((this.callPlaces.get(item.call_id) ?? index) !== index) return;
+    this.callPlaces.set(item.call_id, index);
+    this.shown.add(index);
+    this.deltas.push({ type: 'arguments', id: item.call_id, name: item.name, text });
   }
 
   private showReasoning(text: string, part: string): void {

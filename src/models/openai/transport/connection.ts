@@ -16,7 +16,7 @@ export interface Connection {
 
 export function connect(target: Target, apiKey: string | undefined): Connection {
   const { client: supplied, maxRetries, idleTimeoutMs } = target.options;
-  const headers = { 'content-type': 'application/json', ...withheldHeaders(target, apiKey) };
+  const headers = { 'content-type': 'application/json', ...withheldHeaders(target, apiKey), ...target.options.headers };
   const limits = definedOnly({ maxRetries, timeout: idleTimeoutMs });
   let client: OpenAIClient | undefined;
   const open = (): OpenAIClient =>

@@ -1,5 +1,8 @@
 import { requireOptional } from '../../../errors/require-optional';
 import type { OpenAIClient } from '../../model-options';
+import { Failure } from '../../failure';
+import { refusalIn } from '../../refusals';
+import { refusesOrder } from '../../role-order';
 
 const LONGEST_RETRY_WAIT_SECONDS = 60;
 
@@ -49,6 +52,8 @@ export function createClient(settings: object, { isOpenAI }: { isOpenAI: boolean
 
     /** Version 6 would wait for as long as it is told, hours included. */
     override async shouldRetry(response: Response): Promise<boolean> {
+      // llama.cpp gives this status for messages that it will never take.
+      if (response.status === 500 && blamesMessages(await response.clone().text().catch(String))) return false;
       const asked = response.headers.get('retry-after') ?? '0';
       const seconds = Number.isNaN(Number(asked)) ? (Date.parse(asked) - Date.now()) / 1000 : Number(asked);
       return seconds > LONGEST_RETRY_WAIT_SECONDS ? false : super.shouldRetry(response);
@@ -59,4 +64,8 @@ export function createClient(settings: object, { isOpenAI }: { isOpenAI: boolean
   // These come from OPENAI_CUSTOM_HEADERS, which no option turns off.
   if (!isOpenAI) client._options.defaultHeaders = undefined;
   return client;
+}
+
+function blamesMessages(body: string): boolean {
+  return refusalIn(body, { status: 500 }).refused !== undefined || refusesOrder(new Failure('refused', body));
 }

@@ -1,7 +1,9 @@
-import type { JsonSchema } from '../../../messages/tool-definition';
-import { isPlainObject } from '../../../json/plain-json';
+import type { JsonSchema } from '../messages/tool-definition';
+import { isPlainObject } from '../json/plain-json';
 
 const DEFINITION = /^#\/(\$defs|definitions)\/([^/]+)$/;
+const HOLDS_SCHEMAS = /^((any|one|all)Of|items|prefixItems|additional\w+|contains|propertyNames|not|if|then|else)$/;
+const NAMES_SCHEMAS = /^(properties|patternProperties|dependentSchemas|\$defs|definitions)$/;
 
 /** A subschema as an object, with an `allOf` of one merged in: generators write that to describe a reference. */
 export function asSchema(node: unknown): JsonSchema {
@@ -53,4 +55,16 @@ export function alternativesOf(schema: JsonSchema, root: JsonSchema, seen = new 
 export function allowsNull(schema: JsonSchema, root: JsonSchema): boolean {
   if (schema.nullable === true) return true;
   return alternativesOf(schema, root).some((one) => valuesOf(one)?.includes(null) ?? typesOf(one).includes('null'));
+}
+
+/** A copy of a schema in which `change` has been applied to every subschema, the innermost first, and to the root. */
+export function mapSchemas(schema: JsonSchema, change: (schema: JsonSchema) => JsonSchema): JsonSchema {
+  const visit = (node: unknown): unknown =>
+    Array.isArray(node) ? node.map(visit) : isPlainObject(node) ? mapSchemas(node, change) : node;
+  const entries = Object.entries(schema).map(([keyword, value]) => {
+    if (HOLDS_SCHEMAS.test(keyword)) return [keyword, visit(value)];
+    if (!NAMES_SCHEMAS.test(keyword) || !isPlainObject(value)) return [keyword, value];
+    return [keyword, Object.fromEntries(Object.entries(value).map(([name, node]) => [name, visit(node)]))];
+  });
+  return change(Object.fromEntries(entries));
 }

@@ -1,6 +1,7 @@
-import type { JsonSchema } from '../../../messages/tool-definition';
-import { isPlainObject } from '../../../json/plain-json';
-import type { StrictLimits } from '../../presets';
+import type { JsonSchema } from '../../messages/tool-definition';
+import { isPlainObject } from '../../json/plain-json';
+import type { StrictLimits } from '../presets';
+import { inWords } from '../schema-form';
 import {
   allowsNull,
   asSchema,
@@ -10,7 +11,7 @@ import {
   requiredOf,
   typesOf,
   valuesOf,
-} from './schema-shape';
+} from '../schema-shape';
 
 export interface StrictSchema {
   schema: JsonSchema;
@@ -30,7 +31,8 @@ const CONSTRAINTS = [
   ...['format', 'minItems', 'maxItems', 'uniqueItems', 'contains', 'minProperties', 'maxProperties', 'default'],
 ];
 
-const LOOKAROUND = /\(\?<?[=!]/;
+/** Lookaround and Unicode classes. */
+const UNREADABLE_PATTERN = /\(\?<?[=!]|\\[pP]\{/;
 const MAX_ENUM_VALUES = 1000;
 const MAX_CHARACTERS = 120_000;
 const LONG_ENUM = { values: 250, characters: 15_000 };
@@ -145,17 +147,16 @@ function impliedTypes(source: JsonSchema): string[] {
 
 /** The constraints that the provider takes, and a description that names the others. */
 function constraintsOf(source: JsonSchema, { constraints, formats }: StrictLimits): JsonSchema {
-  const kept: JsonSchema = {};
+  const kept: JsonSchema = source.description ? { description: source.description } : {};
   const told: string[] = [];
   for (const keyword of CONSTRAINTS) {
     const value = source[keyword];
     if (value === undefined) continue;
     const taken = keyword === 'format' ? formats.includes(String(value)) : constraints.includes(keyword);
-    if (taken && !LOOKAROUND.test(String(value))) kept[keyword] = value;
-    else told.push(`${keyword}: ${JSON.stringify(value)}`);
+    kept[keyword] = value;
+    if (!taken || UNREADABLE_PATTERN.test(String(value))) told.push(keyword);
   }
-  const description = [source.description, told.length > 0 && `(${told.join(', ')})`].filter(Boolean).join(' ');
-  return description ? { ...kept, description } : kept;
+  return inWords(kept, told);
 }
 
 function orNull(schema: JsonSchema): JsonSchema {

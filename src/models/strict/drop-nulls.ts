@@ -1,6 +1,6 @@
-import type { JsonSchema } from '../../../messages/tool-definition';
-import { isPlainObject } from '../../../json/plain-json';
-import { alternativesOf, asSchema, propertiesOf, requiredOf, valuesOf } from './schema-shape';
+import type { JsonSchema } from '../../messages/tool-definition';
+import { isPlainObject } from '../../json/plain-json';
+import { alternativesOf, asSchema, propertiesOf, requiredOf, valuesOf } from '../schema-shape';
 
 /** Removes, in place, each `null` that stands for an absent property, and says whether there was one. */
 export function dropNulls(whole: unknown, root: JsonSchema): boolean {
