@@ -33,18 +33,26 @@ export type { Usage } from './messages/usage';
 export type { Approve, Decision, PendingCall } from './messages/approval';
 export { Command } from './runtime/command';
 export type { AgentEvent, Callback } from './messages/events';
-export type { Middleware, ModelCallRequest, RunRequest, ToolCallRequest, ToolCallResult } from './runtime/middleware';
+export type {
+  MethodRequest,
+  Middleware,
+  ModelCallRequest,
+  RunRequest,
+  ToolCallRequest,
+  ToolCallResult,
+} from './tools/middleware';
 export { lastWriteWins } from './runtime/state';
 export type { StateFields } from './runtime/state';
 export type { Embed, SearchOptions, Store, StoreItem } from './runtime/store';
-export type { Threads, ThreadStatus, ThreadSummary } from './runtime/threads';
+export type { ThreadLabels, Threads, ThreadStatus, ThreadSummary } from './runtime/threads';
 export { toolResult } from './runtime/tool-result';
 export type { ToolResult } from './runtime/tool-result';
 export type { RunConfig, ToolRuntime } from './runtime/tool-runtime';
 
 export type { ServiceContainer } from './container/container';
 export { createTool } from './tools/scan/create-tool';
-export type { CallOptions, RegistryOptions } from './tools/environment';
+export type { RegistryOptions, ToolOrigin } from './tools/environment';
+export type { AgentInput, CallOptions, InvokeOptions, ResumeOptions, RunOptions } from './tools/run-options';
 export type { ToolkitEntry } from './tools/scan/scanner';
 export type { ToolDefinition } from './messages/tool-definition';
 export { ToolNode, toolsCondition } from './tools/tool-node';
@@ -67,7 +75,7 @@ export type { ChatModelOptions } from './models/init-chat-model';
 export type { ModelOption } from './models/to-chat-model';
 
 export { AgentExecutor, createAgent } from './agent/agent-executor';
-export type { AgentInput, AgentOptions, InvokeOptions, ResumeOptions } from './agent/agent-options';
+export type { AgentOptions } from './agent/agent-options';
 export type { AgentResult, StopReason } from './messages/agent-result';
 export type { AgentThreads, Thread } from './agent/agent-threads';
 export { registerAgent } from './agent/register-agent';

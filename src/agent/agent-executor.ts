@@ -1,26 +1,37 @@
+import { ToolwrightError } from '../errors';
+import type { AgentResult } from '../messages/agent-result';
 import { notify } from '../messages/events';
 import type { AgentEvent } from '../messages/events';
-import { wrapped } from '../runtime/middleware';
-import type { RunRequest } from '../runtime/middleware';
+import { checkOptions, DURATION } from '../options/check-options';
 import { middlewareOf } from '../tools/environment';
+import { wrapped } from '../tools/middleware';
+import type { RunRequest } from '../tools/middleware';
+import type { AgentInput, InvokeOptions, ResumeOptions, RunOptions } from '../tools/run-options';
 import type { ToolRegistry } from '../tools/tool-registry';
-import type { AgentInput, AgentOptions, InvokeOptions, ResumeOptions } from './agent-options';
-import type { AgentResult } from '../messages/agent-result';
+import type { AgentOptions } from './agent-options';
+import type { AgentSettings } from './agent-settings';
 import { AgentThreads } from './agent-threads';
-import { EventStream } from './event-stream';
-import type { EventSink } from './run';
+import { EventStream } from './events/event-stream';
+import type { EventSink } from './events/event-stream';
+import { followThread } from './events/follow-thread';
+import { halt } from './loop/halt';
+import { drive } from './loop/loop';
+import { openRun, scopeFor, threadOf, WITHIN, withParts } from './loop/open-run';
+import { createRun } from './loop/run';
 import { settingsOf } from './settings';
-import type { AgentSettings } from './settings';
-import { startRun } from './start-run';
 
 type Fields = Record<string, unknown>;
+type Events<State, Output> = AsyncIterableIterator<AgentEvent<State, Output>>;
 
-/** Runs a model with tools. It keeps nothing of a run, so one executor serves any number of them at once. */
+/** Runs a model with tools. One executor serves any number of runs at once. */
 export class AgentExecutor<Context extends object = object, State extends object = Fields, Output = unknown> {
   readonly tools: ToolRegistry;
   readonly threads: AgentThreads<Context, State>;
   /** @internal */
   readonly settings: AgentSettings;
+  private running = 0;
+  /** Set by `drain`: those who wait for the last run to end. */
+  private draining?: (() => void)[];
 
   /** Prefer `createAgent`, which infers the types. */
   constructor(options: AgentOptions<never, never, unknown>) {
@@ -29,49 +40,112 @@ export class AgentExecutor<Context extends object = object, State extends object
     this.threads = new AgentThreads(this.settings);
   }
 
-  /** Runs until the model answers, a tool returns directly, or a call waits for approval. */
+  /** Runs until the model answers, a tool returns directly, or a call waits. */
   invoke(input: AgentInput, options: InvokeOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
     return this.run({ input: input ?? { messages: [] }, options });
   }
 
   /** The same run as `invoke`, as live events. Leaving the loop aborts it. */
-  stream(
-    input: AgentInput,
-    options: InvokeOptions<Context, State> = {},
-  ): AsyncIterableIterator<AgentEvent<State, Output>> {
+  stream(input: AgentInput, options: InvokeOptions<Context, State> = {}): Events<State, Output> {
     return this.events({ input: input ?? { messages: [] }, options });
   }
 
-  /** Goes on with a thread that waits for decisions, or that a crash or an error stopped. */
+  /** Goes on with a thread that waits for decisions or results, or that a crash or an error stopped. */
   resume(threadId: string, options: ResumeOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
-    return this.run({ options: { ...options, threadId } });
+    return this.run({ options: { ...options, threadId: threadId ?? '' } });
   }
 
   /** The same run as `resume`, as live events. */
-  streamResume(
+  streamResume(threadId: string, options: ResumeOptions<Context, State> = {}): Events<State, Output> {
+    return this.events({ options: { ...options, threadId: threadId ?? '' } });
+  }
+
+  /** Has the last answer written again. The turn's calls and results stay, and no call runs. */
+  regenerate(threadId: string, options: RunOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
+    return this.run({ options: { ...options, threadId: threadId ?? '' }, regenerate: true });
+  }
+
+  /** The same run as `regenerate`, as live events. */
+  streamRegenerate(threadId: string, options: RunOptions<Context, State> = {}): Events<State, Output> {
+    return this.events({ options: { ...options, threadId: threadId ?? '' }, regenerate: true });
+  }
+
+  /**
+   * The events of the run under way on a thread, from the start of its turn, or `null` if there is none. Leaving the
+   * loop does not end the run. If its process has died, the events end without `done`, and `resume` finishes it.
+   */
+  async follow(
     threadId: string,
-    options: ResumeOptions<Context, State> = {},
-  ): AsyncIterableIterator<AgentEvent<State, Output>> {
-    return this.events({ options: { ...options, threadId } });
+    { context, signal, detailed }: Pick<RunOptions<Context>, 'context' | 'signal' | 'detailed'> = {},
+  ): Promise<Events<State, Output> | null> {
+    const { settings } = this;
+    const [{ threads }, ref] = threadOf(settings, threadId, await scopeFor(settings, context));
+    if ((await threads.describe(ref))?.status !== 'running') return null;
+    const events = new EventStream(
+      (sink, left) => followThread(settings, ref, { sink, signal: left, detailed }),
+      signal,
+    );
+    return events as Events<State, Output>;
   }
 
-  private events({ input, options }: RunRequest): AsyncIterableIterator<AgentEvent<State, Output>> {
-    const start = (sink: EventSink, signal: AbortSignal): Promise<unknown> =>
-      this.run({ input, options: { ...options, signal } }, sink);
-    return new EventStream(start, options.signal) as AsyncIterableIterator<AgentEvent<State, Output>>;
+  /**
+   * Aborts the thread's current run, in whatever process it is, and says whether there was one.
+   * No method of it starts after this has resolved. Calls that wait go on waiting.
+   */
+  async cancel(threadId: string, { context }: { context?: Context } = {}): Promise<boolean> {
+    const { settings } = this;
+    const [{ threads }, ref] = threadOf(settings, threadId, await scopeFor(settings, context));
+    const wasHeld = await threads.cancel(ref);
+    const thread = await threads.describe(ref);
+    if (thread?.status !== 'running' || thread.isHeld) return wasHeld;
+    // Its process has died, so nobody else will write that it has stopped.
+    await withParts(settings, { options: { threadId, context }, host: {} }, async (parts) => {
+      if (!parts.journal.conversation.stop) await halt(createRun(settings, parts), 'cancelled');
+    });
+    return true;
   }
 
-  private run(request: RunRequest, sink?: EventSink): Promise<AgentResult<State, Output>> {
-    return this.start(request, sink).then((result) => {
-      notify(request.options.callbacks ?? [], { type: 'done', result });
-      sink?.push({ type: 'done', result });
-      return result as AgentResult<State, Output>;
+  /**
+   * For a shutdown: refuses new runs, and lets the methods under way finish and be recorded. A run on a thread starts no
+   * further method, and is left for `resume`. Says whether all runs ended within `timeoutMs` (default: 30,000).
+   */
+  async drain(options: { timeoutMs?: number } = {}): Promise<boolean> {
+    checkOptions('drain', options, { timeoutMs: DURATION });
+    const waiting = (this.draining ??= []);
+    if (this.running === 0) return true;
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, options.timeoutMs ?? 30_000, false);
+      waiting.push(() => (clearTimeout(timer), resolve(true)));
     });
   }
 
-  private async start(request: RunRequest, sink?: EventSink): Promise<AgentResult> {
-    const middleware = middlewareOf(this.tools.settings);
-    return wrapped(middleware, 'wrapRun', (passed) => startRun(this.settings, passed, sink))(request);
+  private events(request: RunRequest): Events<State, Output> {
+    const start = (sink: EventSink, signal: AbortSignal): Promise<unknown> =>
+      this.run({ ...request, options: { ...request.options, signal } }, sink);
+    return new EventStream(start, request.options.signal) as Events<State, Output>;
+  }
+
+  private async run(request: RunRequest, sink?: EventSink): Promise<AgentResult<State, Output>> {
+    const { settings } = this;
+    if (this.draining && !(WITHIN in request.options)) {
+      throw new ToolwrightError('The agent is shutting down, and takes no new runs.');
+    }
+    this.running++;
+    try {
+      const middleware = await middlewareOf(settings.registry.settings);
+      const host = { middleware, sink, isDraining: () => this.draining !== undefined };
+      const callbacks = new Set(Array.isArray(request.options.callbacks) ? request.options.callbacks : []);
+      const result = await wrapped(middleware, 'wrapRun', async (passed) => {
+        const running = openRun(settings, { request: passed, host }, drive);
+        passed.options.callbacks?.forEach((callback) => callbacks.add(callback));
+        return await running;
+      })(request);
+      notify([...callbacks], { type: 'done', result });
+      sink?.push({ type: 'done', result });
+      return result as AgentResult<State, Output>;
+    } finally {
+      if (--this.running === 0) this.draining?.splice(0).forEach((wake) => wake());
+    }
   }
 }
 

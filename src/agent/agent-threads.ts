@@ -1,25 +1,38 @@
-import type { Message } from '../messages/message';
+import { UsageError } from '../errors';
 import type { Decision, PendingCall } from '../messages/approval';
+import type { Message } from '../messages/message';
+import { checkOptions, COUNT, LIST, OBJECT, TEXT } from '../options/check-options';
+import type { Rule } from '../options/check-options';
 import type { PageOptions } from '../runtime/store';
-import type { ThreadStatus, ThreadSummary } from '../runtime/threads';
-import { createEnvironment } from '../tools/environment';
-import { Conversation } from './conversation';
-import { readEntries } from './journal';
-import { statusOf } from './records';
-import type { AgentSettings } from './settings';
-import { threadOf } from './start-run';
+import type { ThreadLabels, ThreadRef, ThreadStatus, ThreadSummary } from '../runtime/threads';
+import type { AgentSettings } from './agent-settings';
+import { statusOf } from './log/records';
+import type { ThreadFolds } from './log/thread-folds';
+import { rewind } from './loop/begin';
+import { importedMessages } from './loop/input';
+import { foldsOf, scopeFor, threadOf, withParts } from './loop/open-run';
+import { createRun } from './loop/run';
+import type { Run } from './loop/run';
 
 /** A stored conversation as it stands. */
-export interface Thread<State = Record<string, unknown>> {
+export interface Thread<State = Record<string, unknown>> extends ThreadLabels {
   id: string;
   status: ThreadStatus;
   messages: Message[];
+  /** There are messages before these. Pass the first one's `id` as `before`. */
+  hasMore: boolean;
   state: State & Record<string, unknown>;
-  /** The calls that wait for a decision. */
+  /** The calls that wait for a decision or a result. */
   pending: PendingCall[];
   /** Every decision taken, by the id of its call. */
   decisions: Record<string, Decision>;
 }
+
+interface Asker<Context> {
+  context?: Context;
+}
+
+const ANY: Rule = [() => true, 'anything'];
 
 /** An agent's stored conversations. With `scope`, each method needs the context, and reaches only that scope. */
 export class AgentThreads<Context extends object = object, State = Record<string, unknown>> {
@@ -30,42 +43,100 @@ export class AgentThreads<Context extends object = object, State = Record<string
     this.#agent = agent;
   }
 
-  /** Gives `null` if there is no such thread. It does not wait for a run that is under way. */
-  async read(threadId: string, options: { context?: Context } = {}): Promise<Thread<State> | null> {
-    const entries = await readEntries(...threadOf(this.#agent, threadId, await this.scopeOf(options)));
-    if (entries.length === 0) return null;
-    const conversation = new Conversation(this.#agent.fields);
-    const decisions: [string, Decision][] = [];
-    for (const entry of entries) {
-      conversation.apply(entry);
-      const progress = entry.type === 'decision' ? conversation.progressOf(entry) : undefined;
-      if (progress?.decision) decisions.push([progress.call.id, progress.decision]);
-    }
+  /**
+   * Gives `null` if there is no such thread. It does not wait for a run that is under way.
+   * With `limit`, it gives the latest messages, or those `before` an id, and keeps each call with its result.
+   */
+  async read(
+    threadId: string,
+    options: Asker<Context> & { limit?: number; before?: string } = {},
+  ): Promise<Thread<State> | null> {
+    const { context, limit, before } = options;
+    checkOptions('threads.read', { limit, before }, { limit: COUNT, before: TEXT });
+    const [folds, ref] = await this.#threadOf(threadId, context);
+    const summary = await folds.threads.describe(ref);
+    if (!summary) return null;
+    const conversation = await folds.open(ref);
+    const { transcript, rounds, openRound } = conversation;
+    folds.keep(ref, conversation);
+
+    const all = conversation.messages();
+    const end = before === undefined ? all.length : transcript.indexOf(before);
+    if (end < 0) throw new UsageError('`before` is not the id of a message in this thread.');
+    let start = Math.max(0, end - (limit ?? Infinity));
+    const isWhole = (message: Message): boolean => message.role !== 'tool';
+    start += all.slice(start, end).some(isWhole) ? all.slice(start, end).findIndex(isWhole) : 0;
+    while (start > 0 && start < end && !isWhole(all[start])) start--;
+
+    const calls = rounds.flatMap((round) => [...round.find({ open: false })]);
     return {
       id: threadId,
       status: statusOf(conversation.stop),
-      messages: conversation.transcript(),
-      state: { ...conversation.state } as Thread<State>['state'],
-      pending: conversation.openRound?.pending() ?? [],
-      decisions: Object.fromEntries(decisions),
+      title: summary.title,
+      metadata: summary.metadata,
+      messages: all.slice(start, end),
+      hasMore: start > 0,
+      state: { ...conversation.state.read(this.#agent.fields) } as Thread<State>['state'],
+      pending: openRound?.pending() ?? [],
+      decisions: Object.fromEntries(
+        calls.flatMap(({ id, progress }) => (progress.decision ? [[id, progress.decision]] : [])),
+      ),
     };
   }
 
   /** The latest first. `{ status: 'approval' }` gives the threads that wait for a decision. */
-  async list(options: PageOptions & { context?: Context; status?: ThreadStatus } = {}): Promise<ThreadSummary[]> {
-    const { status, limit, offset } = options;
-    const [threads, { scope }] = threadOf(this.#agent, 'any', await this.scopeOf(options));
-    return threads.list({ scope, status, limit, offset });
+  async list(options: PageOptions & Asker<Context> & { status?: ThreadStatus } = {}): Promise<ThreadSummary[]> {
+    const { context, status, limit, offset } = options;
+    return foldsOf(this.#agent).threads.list({ scope: await scopeFor(this.#agent, context), status, limit, offset });
+  }
+
+  /** Imports an existing conversation as a new thread. None of its calls runs. */
+  async create(
+    threadId: string,
+    options: Asker<Context> & ThreadLabels & { messages?: readonly Message[] } = {},
+  ): Promise<void> {
+    checkOptions('threads.create', options, { context: ANY, messages: LIST, title: TEXT, metadata: OBJECT });
+    const { context, title, metadata } = options;
+    const messages = importedMessages(options.messages ?? []);
+    await this.#change(threadId, context, async ({ conversation, journal, environment }) => {
+      if (conversation.length > 0) throw new UsageError(`There is a thread ${JSON.stringify(threadId)} already.`);
+      const { runId } = environment.config;
+      const input = messages.length > 0 ? [{ type: 'input', runId, at: Date.now(), messages } as const] : [];
+      await journal.append(...input, { type: 'stop', reason: 'answer', runId });
+    });
+    if (title !== undefined || metadata) await this.update(threadId, { context, title, metadata });
+  }
+
+  /** Sets the title, the metadata or both. Says whether there was such a thread. */
+  async update(threadId: string, { context, ...labels }: Asker<Context> & ThreadLabels): Promise<boolean> {
+    checkOptions('threads.update', labels, { title: TEXT, metadata: OBJECT });
+    const [folds, ref] = await this.#threadOf(threadId, context);
+    return folds.threads.update(ref, labels);
+  }
+
+  /**
+   * Takes the user message whose id is `before`, and all after it, out of the conversation, with their state.
+   * The model is told which of their calls had effects.
+   */
+  async rewind(threadId: string, options: Asker<Context> & { before: string }): Promise<void> {
+    checkOptions('threads.rewind', options, { context: ANY, before: TEXT });
+    await this.#change(threadId, options.context, (run) => rewind(run, options.before));
   }
 
   /** Says whether there was such a thread. A run that is under way on it fails. */
-  async delete(threadId: string, options: { context?: Context } = {}): Promise<boolean> {
-    const [threads, ref] = threadOf(this.#agent, threadId, await this.scopeOf(options));
-    return threads.delete(ref);
+  async delete(threadId: string, options: Asker<Context> = {}): Promise<boolean> {
+    const [folds, ref] = await this.#threadOf(threadId, options.context);
+    folds.forget(ref);
+    return folds.threads.delete(ref);
   }
 
-  private async scopeOf({ context }: { context?: Context }): Promise<readonly string[]> {
-    const { settings } = this.#agent.registry;
-    return settings.scope ? (await createEnvironment(settings, { context })).scope : [];
+  async #threadOf(threadId: string, context: object | undefined): Promise<[ThreadFolds, ThreadRef]> {
+    return threadOf(this.#agent, threadId, await scopeFor(this.#agent, context));
+  }
+
+  /** Does the work in the thread's turn. */
+  #change(threadId: string, context: object | undefined, work: (run: Run) => Promise<void>): Promise<void> {
+    const options = { threadId: threadId ?? '', context };
+    return withParts(this.#agent, { options, host: {} }, (parts) => work(createRun(this.#agent, parts)));
   }
 }

@@ -1,22 +1,29 @@
 import type { ToolOptions } from '../decorators/tool-options';
 import { UsageError } from '../errors';
 import { excerpt } from '../json/excerpt';
+import type { StopReason } from '../messages/agent-result';
+import type { Approve, PendingCall } from '../messages/approval';
 import type { Usage } from '../messages/usage';
-import { toDecision } from '../messages/approval';
-import type { Approve, Decision, PendingCall } from '../messages/approval';
 import { toolResult } from '../runtime/tool-result';
 import type { ToolResult } from '../runtime/tool-result';
 import type { ToolRuntime } from '../runtime/tool-runtime';
+import { ActiveCall } from '../tools/call/active-call';
 import { createTool } from '../tools/scan/create-tool';
+import { INNER_TOOLS, OUTER, PAUSED } from '../tools/scan/scanned-tool';
 import type { AgentExecutor } from './agent-executor';
-import type { StopReason } from '../messages/agent-result';
+import { Conversation } from './log/conversation';
+import { innerEffectsNote } from './log/effects';
+import { journalWithin, RootJournal } from './log/journal';
+import { isWait } from './log/records';
+import { WITHIN } from './loop/open-run';
+import { callInRun } from './loop/run';
 
 type Fields = Record<string, unknown>;
 
 /** The `artifact` of an agent tool's result. */
 export interface AgentToolArtifact {
   stopReason: StopReason;
-  /** The inner run's tokens. The outer run's `usage` does not count them. */
+  /** The inner run's tokens, which the outer run's `usage` counts too. */
   usage: Usage;
   /** The inner calls that needed approval, did not get it, and did not run. */
   unapproved: PendingCall[];
@@ -29,7 +36,7 @@ export interface AgentToolOptions<Context = Fields> extends ToolOptions<
   ToolResult<AgentToolArtifact>
 > {
   name: string;
-  /** Decides on the inner agent's calls that need approval, since it cannot pause. Default: none of them runs. */
+  /** Decides on the inner agent's calls that need approval. Default: on a thread they wait; elsewhere none runs. */
   approve?: (call: PendingCall, runtime: ToolRuntime<Context>) => ReturnType<Approve>;
 }
 
@@ -46,8 +53,6 @@ const SCHEMA = {
   additionalProperties: false,
 };
 
-const NOBODY_TO_ASK: Decision = { approve: false, reason: 'it needs approval, and nobody can be asked here.' };
-
 const ENDINGS: Partial<Record<StopReason, string>> = {
   length: 'The answer was cut short by a length limit.',
   refusal: 'The agent refused the task.',
@@ -55,40 +60,46 @@ const ENDINGS: Partial<Record<StopReason, string>> = {
 
 /**
  * An agent as a tool of another. Each call is a new conversation, with the caller's context, tags and metadata.
- * An abort or a time-out reaches the inner run, and its tools' progress reaches the outer one.
+ * It is recorded in the outer thread, and so pauses, resumes and recovers with the outer run.
  *
  * @example toolkits: [agentTool(researcher, { name: 'research', description: 'Look a question up in depth.' })]
  */
 export function agentTool<Context extends object = Fields>(
-  agent: Pick<AgentExecutor<Context>, 'invoke'>,
+  agent: Pick<AgentExecutor<Context>, 'invoke' | 'tools'>,
   options: AgentToolOptions<Context>,
 ): object {
-  if (typeof agent?.invoke !== 'function') throw new UsageError('agentTool needs an agent, as createAgent gives.');
+  if (!agent?.tools) throw new UsageError('agentTool needs an agent, as createAgent gives.');
   const { approve, ...toolOptions } = options;
 
   async function run(
     { input }: { input: string },
     runtime: ToolRuntime<Context>,
   ): Promise<ToolResult<AgentToolArtifact>> {
-    const { context, signal, streamWriter, config } = runtime;
-    const unapproved: PendingCall[] = [];
-    const { output, stopReason, usage } = await agent.invoke(input, {
-      context,
-      signal,
-      tags: config.tags,
-      metadata: config.metadata,
-      callbacks: [(event) => event.type === 'progress' && streamWriter(event.data)],
-      async approve(call): Promise<Decision> {
-        const decision = approve ? toDecision(await approve(call, runtime)) : NOBODY_TO_ASK;
-        if (!decision.approve) unapproved.push(call);
-        return decision;
-      },
-    });
-    const content = [output, ENDINGS[stopReason], unapprovedNote(unapproved)].filter(Boolean).join('\n\n');
+    const { context, signal, config, request } = runtime;
+    const active = ActiveCall.of(runtime)!;
+    const outer = callInRun(active);
+    const journal = outer ? journalWithin(outer.run.journal, outer.place) : new RootJournal(new Conversation());
+    const { tags, metadata } = config;
+    const inherited = outer?.run.canWait ? outer.run.environment.approve : undefined;
+    const decide: Approve | undefined = approve ? (call) => approve(call, runtime) : inherited;
+    const within = { [WITHIN]: { journal, active } };
+    const result = await agent.invoke(input, { context, signal, tags, metadata, request, approve: decide, ...within });
+    const { output, stopReason, usage } = result;
+    if (isWait(stopReason)) return PAUSED as never;
+
+    const { rounds } = journal.conversation;
+    const unapproved = rounds
+      .flatMap(({ calls }) => calls)
+      .filter(({ decision }) => decision?.approve === false)
+      .map(({ call, shown }): PendingCall => ({ id: call.id, name: call.name, args: shown!, kind: 'approval' }));
+    // In an agent, the log adds this list, whatever becomes of the call.
+    const ran = outer ? undefined : innerEffectsNote(rounds.flatMap((round) => round.effects()));
+    const content = [output, ENDINGS[stopReason], unapprovedNote(unapproved), ran].filter(Boolean).join('\n\n');
     return toolResult({ content: content || 'The agent gave no answer.', artifact: { stopReason, usage, unapproved } });
   }
 
-  return createTool({ ...toolOptions, schema: SCHEMA, run });
+  const asOuter = { [OUTER]: true, [INNER_TOOLS]: agent.tools.lookup };
+  return createTool({ ...toolOptions, ...asOuter, schema: SCHEMA, run });
 }
 
 /** The inner model may leave a refusal out of its answer, or even claim success, so the outer one is told by us. */

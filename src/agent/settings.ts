@@ -1,47 +1,33 @@
 import { Container } from 'typedi';
 import { DefinitionError, UsageError } from '../errors';
-import type { ChatModel } from '../models/chat-model';
-import { initChatModel } from '../models/init-chat-model';
 import { frozenCopy } from '../json/frozen-copy';
-import type { StateFields } from '../runtime/state';
-import { schemaOfSource } from '../schema';
-import type { InputSchema } from '../schema';
-import { isCount, isFunction, isObject, optionMistakes } from '../options/check-options';
+import { estimateTokens } from '../messages/estimate-tokens';
+import { MODEL, toChatModel } from '../models/to-chat-model';
+import { checkOptions, COUNT, FUNCTION, isCount, isFunction, isObject, LIST } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
+import { schemaOfSource } from '../schema';
 import { scan } from '../tools/scan/scanner';
 import { REGISTRY_RULES, ToolRegistry } from '../tools/tool-registry';
 import type { AgentOptions, ContextBudget } from './agent-options';
+import type { AgentSettings } from './agent-settings';
+import { builtInTool } from './built-in/built-in-tool';
+import { READ_RESULT } from './built-in/read-result';
+import { SEARCH_TOOLS } from './built-in/search-tools';
 import { Catalogue } from './catalogue/catalogue';
-
-/** An agent's options after checking, with their defaults. */
-export interface AgentSettings extends Pick<
-  AgentOptions,
-  'systemPrompt' | 'returnDirectWhen' | 'maxConcurrency' | 'threads' | 'serverTools'
-> {
-  /** As given, so that development tools can derive another agent. */
-  options: AgentOptions;
-  model: ChatModel;
-  registry: ToolRegistry;
-  catalogue: Catalogue;
-  fields: StateFields;
-  maxSteps: number;
-  maxResultChars: number;
-  output?: InputSchema;
-  budget?: ContextBudget;
-}
-
-const COUNT: OptionRules<AgentOptions>['maxSteps'] = [isCount, 'a whole number above 0'];
+import { ThreadFolds } from './log/thread-folds';
+import { tokenCost } from '../messages/token-cost';
 
 const isField = (field: unknown): boolean =>
   isObject(field) &&
   Object.entries(field as object).every(([key, value]) => ['default', 'reducer'].includes(key) && isFunction(value));
 
 const RULES: OptionRules<AgentOptions> = {
-  model: [(value) => typeof value === 'string' || isFunction(Object(value).generate), 'a spec or a ChatModel'],
-  toolkits: [Array.isArray, 'a list'],
+  model: MODEL,
+  toolkits: LIST,
   systemPrompt: [(value) => typeof value === 'string' || isFunction(value), 'a text or a function'],
   returnDirectWhen: [(value) => value === 'any' || value === 'all', "'any' or 'all'"],
   maxSteps: COUNT,
+  maxTotalTokens: COUNT,
   maxConcurrency: COUNT,
   maxResultChars: COUNT,
   state: [
@@ -59,38 +45,54 @@ const RULES: OptionRules<AgentOptions> = {
   ...REGISTRY_RULES,
 };
 
+const BUDGET_RULES: OptionRules<ContextBudget> = {
+  maxTokens: COUNT,
+  summarize: [(value) => typeof value === 'boolean' || MODEL[0](value), 'true, false or a model'],
+  countTokens: FUNCTION,
+};
+
 /** Finds at start-up all that can be found then. */
 export function settingsOf(options: AgentOptions): AgentSettings {
   if (!options?.model) throw new UsageError("An agent needs a model, such as { model: 'ollama:qwen3' }.");
-  const wrong = optionMistakes(options, RULES);
-  if (wrong.length > 0) throw new UsageError(wrong.map((mistake) => `createAgent: ${mistake}`).join('\n'));
+  checkOptions('createAgent', options, RULES);
+  const { container = Container, contextSchema, store, scope, middleware, handleToolErrors, visible } = options;
+  const { threads, outputSchema, contextBudget, toolSearch, maxSteps = 25, maxResultChars = 100_000 } = options;
+  const budget = typeof contextBudget === 'number' ? { maxTokens: contextBudget } : contextBudget;
+  if (budget) checkOptions('contextBudget', budget, BUDGET_RULES);
 
-  const { container = Container, contextSchema, store, scope, middleware, handleToolErrors } = options;
-  const { outputSchema, contextBudget, maxSteps = 25, maxResultChars = 100_000 } = options;
   const mistakes = new Set<string>();
   const report = (mistake: string): void => void mistakes.add(mistake);
   const tools = scan(options.toolkits ?? [], container, report);
   const output = outputSchema && schemaOfSource(outputSchema, { where: 'outputSchema' }, report);
   if (mistakes.size > 0) throw new DefinitionError([...mistakes]);
 
-  const model = typeof options.model === 'string' ? initChatModel(options.model) : options.model;
-  const registry = new ToolRegistry(tools, { container, contextSchema, store, scope, middleware, handleToolErrors });
+  const model = toChatModel(options.model);
+  const shared = { container, contextSchema, store, scope, middleware, handleToolErrors, visible };
+  const registry = new ToolRegistry(tools, { ...shared, locks: threads?.locks });
   const serverTools = options.serverTools?.length ? frozenCopy(options.serverTools) : undefined;
   model.check?.({ tools: registry.definitions(), serverTools, outputSchema: output?.jsonSchema });
+  const builtIn = { reader: builtInTool(READ_RESULT), searcher: builtInTool(SEARCH_TOOLS) };
+  const catalogue = new Catalogue(registry, { model, toolSearch, builtIn });
   return {
     options,
     model,
     registry,
-    catalogue: new Catalogue(registry, model, options.toolSearch),
+    catalogue,
+    reader: catalogue.reader,
+    isReadOnly: (name) => catalogue.find(name)?.options.readOnly === true,
     fields: options.state ?? {},
     systemPrompt: options.systemPrompt,
     returnDirectWhen: options.returnDirectWhen,
     maxConcurrency: options.maxConcurrency,
-    threads: options.threads,
+    maxTotalTokens: options.maxTotalTokens,
+    threads,
+    folds: threads && new ThreadFolds(threads),
+    narrators: new Map(),
     serverTools,
     maxSteps,
     maxResultChars,
     output: output && { jsonSchema: frozenCopy(output.jsonSchema), check: (input, how) => output.check(input, how) },
-    budget: typeof contextBudget === 'number' ? { maxTokens: contextBudget } : contextBudget,
+    budget: typeof budget?.summarize === 'string' ? { ...budget, summarize: toChatModel(budget.summarize) } : budget,
+    cost: tokenCost(budget?.countTokens ?? estimateTokens),
   };
 }

@@ -29,3 +29,15 @@ export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal | 
     Promise.resolve(work).then(resolve, reject).finally(stop);
   });
 }
+
+/** How long aborted work may take to write down what it leaves open, before its caller stops waiting for it. */
+const GRACE_MS = 500;
+
+/** Like `untilAborted`, but the work has a moment to end by itself first. */
+export function withinGrace<Value>(work: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const stop = onAbort(signal, () => void setTimeout(reject, GRACE_MS, signal.reason).unref());
+    work.then(resolve, reject).finally(stop);
+  });
+}

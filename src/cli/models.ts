@@ -1,5 +1,5 @@
 import { createAgent, initChatModel, InMemoryThreads } from '../index';
-import type { AgentExecutor, ChatModel } from '../index';
+import type { AgentExecutor, ModelOption } from '../index';
 import { PRESETS } from '../models/presets';
 import { toolCallingModel } from '../testing';
 import { CommandLineError } from './command-line';
@@ -15,7 +15,7 @@ export function conversationalAgent(subject: Subject, flags: Flags): AgentExecut
   return createAgent({ ...options, model, threads: storage?.threads ?? options.threads ?? new InMemoryThreads() });
 }
 
-function chosenModel({ agent }: Subject, flags: Flags): ChatModel | string | undefined {
+function chosenModel({ agent }: Subject, flags: Flags): ModelOption | undefined {
   if (flags['fake-model']) {
     note('This is not a real model: it answers each message by running every tool with generated arguments.');
     return toolCallingModel({ onInvalid: 'report' });

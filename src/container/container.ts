@@ -1,12 +1,15 @@
 import { Container, ContainerInstance } from 'typedi';
 import type { ServiceMetadata } from 'typedi';
+import type { Awaitable } from '../async/promises';
+import type { ToolRuntime } from '../runtime/tool-runtime';
 import { construct, constructorOf, isService, registerService } from '../decorators/service';
 import type { Class } from '../decorators/value-options';
 import type { Report } from '../schema';
 
 /** Anything that gives an instance for a class: typedi's `Container`, a NestJS application, your own. */
 export interface ServiceContainer {
-  get(service: never): unknown;
+  /** May be async. For a toolkit it is called once for each call, with that call's runtime. */
+  get(service: never, runtime: never): unknown;
 }
 
 export function asTypedi(container: ServiceContainer): ContainerInstance | undefined {
@@ -18,12 +21,13 @@ export function asTypedi(container: ServiceContainer): ContainerInstance | undef
 export function resolverOf<Instance extends object>(
   service: Class<Instance> | Instance,
   container: ServiceContainer,
-): () => Instance {
+): (call?: { readonly runtime: ToolRuntime }) => Awaitable<Instance> {
   if (typeof service !== 'function') return () => service;
   const typedi = asTypedi(container);
+  if (!typedi) return (call) => container.get(service as never, call?.runtime as never) as Awaitable<Instance>;
   return () => {
-    if (typedi && !typedi.has(service as never)) registerService(service as Class);
-    return container.get(service as never) as Instance;
+    if (!typedi.has(service as never)) registerService(service as Class);
+    return typedi.get<Instance>(service as never);
   };
 }
 

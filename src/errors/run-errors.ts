@@ -1,12 +1,21 @@
 import type { Message } from '../messages/message';
+import { NO_USAGE } from '../messages/usage';
+import type { Usage } from '../messages/usage';
 import { ToolwrightError } from './toolwright-error';
 
 /** A run that was stopped. Its `messages` are a valid history, in which every call has its result. */
 abstract class RunError extends ToolwrightError {
   declare readonly messages: Message[];
+  /** The run's tokens so far. */
+  readonly usage: Usage;
 
-  constructor(message: string, messages: Message[], options?: ErrorOptions) {
+  constructor(
+    message: string,
+    messages: Message[],
+    { usage = NO_USAGE, ...options }: ErrorOptions & { usage?: Usage } = {},
+  ) {
     super(message, options);
+    this.usage = { ...usage };
     // Not enumerable, so that logging the error does not log the conversation.
     Object.defineProperty(this, 'messages', { value: messages });
   }
@@ -15,6 +24,11 @@ abstract class RunError extends ToolwrightError {
 /** The run made `maxSteps` model calls without reaching an answer. */
 export class StepLimitError extends RunError {
   override name = 'StepLimitError';
+}
+
+/** The turn has used `maxTotalTokens`, so no further model call was started. */
+export class TokenLimitError extends RunError {
+  override name = 'TokenLimitError';
 }
 
 /** The model made the same calls three rounds in a row, and all of them failed. */

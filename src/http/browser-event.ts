@@ -30,7 +30,12 @@ export function toBrowserEvent(event: AgentEvent<unknown>): BrowserEvent | undef
     }
     case 'done': {
       const { output, stopReason, pending } = event.result;
-      return { type: 'done', output, stopReason, pending: pending.map(({ id, name, args }) => ({ id, name, args })) };
+      return {
+        type: 'done',
+        output,
+        stopReason,
+        pending: pending.map(({ id, name, args, kind }) => ({ id, name, args, kind })),
+      };
     }
     default:
       return undefined;

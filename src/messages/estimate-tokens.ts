@@ -1,4 +1,5 @@
-const PIECES = /([A-Z]?[a-z]+)|([A-Z]+)|(\d+)|(\s+)|([!-/:-@[-`{-~]+)|[^]/gu;
+/** Each piece is bounded, since millions of repeats overflow the stack of the regular expression engine. */
+const PIECES = /([A-Z]?[a-z]{1,999})|([A-Z]{1,999})|(\d{1,999})|(\s{1,999})|([!-/:-@[-`{-~]{1,999})|[^]/gu;
 
 /** For any other character, by its length in UTF-8: controls; Greek or Cyrillic; Chinese; emoji. */
 const TOKENS_BY_BYTES = [0, 1, 0.55, 1.2, 3];

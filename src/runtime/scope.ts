@@ -1,4 +1,5 @@
 import { UsageError } from '../errors';
+import { refuseAsync } from '../options/refuse-async';
 import type { Namespace, Store, StoreItem } from './store';
 
 /** Puts threads and `runtime.store` under a tenant or a user: `(context) => [context.tenantId]`. */
@@ -7,6 +8,7 @@ export type Scope<Context = Record<string, unknown>> = (context: Readonly<Contex
 export function scopeOf(scope: Scope | undefined, context: Readonly<Record<string, unknown>>): readonly string[] {
   if (!scope) return [];
   const parts: unknown = scope(context);
+  refuseAsync(parts, '`scope`');
   if (!Array.isArray(parts) || parts.length === 0) {
     throw new UsageError('`scope` must return a list of one or more strings, such as [context.tenantId].');
   }

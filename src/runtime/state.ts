@@ -1,10 +1,11 @@
 import { setOwn } from '../json/plain-json';
 import { frozenCopy } from '../json/frozen-copy';
+import { refuseAsync } from '../options/refuse-async';
 
 interface StateField<Value = unknown> {
   /** The value before anything is written. */
   default?: () => Value;
-  /** Combines the value with a write. It must be pure: a stored thread's state is computed again when it is opened. */
+  /** Combines the value with a write. It must not change `old`, and cannot be async. */
   reducer?(old: Value, update: Value): Value;
 }
 
@@ -22,7 +23,6 @@ export interface RejectedWrite {
 }
 
 export interface AppliedUpdates {
-  /** Not frozen yet: a thread that is being opened applies many rounds before anything reads it. */
   state: StateValues;
   /** The keys that took a write. */
   written: string[];
@@ -37,7 +37,9 @@ export function lastWriteWins<Value>(_old: Value, update: Value): Value {
 }
 
 export function initialState(fields: StateFields): StateValues {
-  const defaults = Object.entries(fields).flatMap(([key, field]) => (field?.default ? [[key, field.default()]] : []));
+  const defaults = Object.entries(fields).flatMap(([key, field]) =>
+    field?.default ? [[key, refuseAsync(field.default(), 'A default')]] : [],
+  );
   return withValues({}, Object.fromEntries(defaults));
 }
 
@@ -76,7 +78,8 @@ export function applyUpdates(
     }
     try {
       // A key takes all of a round's writes or none, so that its value is never half of what the model asked for.
-      const reduce = reducer ?? lastWriteWins;
+      const reduce = (soFar: unknown, value: unknown): unknown =>
+        reducer ? refuseAsync(reducer(soFar, value), 'A reducer') : value;
       const old = Object.hasOwn(state, key) ? state[key] : undefined;
       const first = old === undefined ? list[0].value : reduce(old, list[0].value);
       const value = list.slice(1).reduce((soFar, write) => reduce(soFar, write.value), first);

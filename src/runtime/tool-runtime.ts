@@ -31,4 +31,6 @@ export interface ToolRuntime<Context = Record<string, unknown>, State = Record<s
   readonly signal: AbortSignal;
   /** Unique to this call, and the same across retries and recovery. Pass it to payment and mail APIs. */
   readonly idempotencyKey: string;
+  /** The run's `request` option. It is not enumerable, so that logging the runtime does not log credentials. */
+  readonly request?: unknown;
 }

@@ -1,11 +1,5 @@
-import { advance } from '../agent/advance';
-import { beginResume, beginTurn } from '../agent/begin';
-import { halt, haltKeepingApprovals } from '../agent/halt';
-import { readEntries } from '../agent/journal';
-import type { CallPlace } from '../agent/records';
-import { runCall } from '../agent/run-call';
-import type { AgentSettings } from '../agent/settings';
-import { findMessage, folded, storedResult } from '../agent/start-run';
+import { advance, begin, halt, readEntries, runCall, storedResult } from '../agent/steps';
+import type { AgentSettings, CallPlace } from '../agent/steps';
 import { LeaseLostError, ModelError, StorageError, ToolwrightError } from '../errors';
 import { attempt, TryLater } from './attempts';
 import type { Attempt, AttemptParts } from './attempts';
@@ -102,11 +96,7 @@ class Steps {
   /** Writes the input or the decisions, once. For a message that was answered long ago, it gives where that answer ends. */
   private async begin({ open, lease, signal }: Attempt): Promise<HeldRun | number> {
     const { agent, table, threads } = this.parts;
-    const { messages, messageId, state, decisions } = open.opening!;
     const entries = await readEntries(threads, open.ref);
-    const { isSeen, earlier } = findMessage(entries, messageId);
-    if (earlier) return storedResult(agent, folded(agent, earlier)).then(() => earlier.length);
-
     const firstRecord = await table.markStarted(open.id, lease.token, entries.length);
     if (firstRecord === undefined) {
       await lease.release();
@@ -115,10 +105,10 @@ class Steps {
     const held = await this.runs.hold(open, lease, entries);
     const run = await held.run({ signal, isStreamed: false });
     const isAppended = entries.some((entry) => entry.type === 'input' && entry.runId === open.id);
-    if (messages && !isSeen && !isAppended) await beginTurn(run, { runId: open.id, messages, messageId, state });
-    else if (!isAppended && entries.length === firstRecord)
-      await beginResume(run, messages ? {} : { decisions, state });
-    const turn = isAppended ? open.id : run.conversation.turn!.runId;
+    const isDue = !isAppended && (open.opening!.messages || entries.length === firstRecord);
+    const earlier = isDue && (await begin(run, open.opening!, open.id));
+    if (earlier) return storedResult(earlier, agent).then(() => earlier.length);
+    const turn = isAppended ? open.id : run.conversation.turn!.input.runId;
     await table.markBegun(open, turn);
     open.turn = turn;
     return held;
@@ -129,9 +119,10 @@ class Steps {
     const { open, lease } = tried;
     const reported = open.cancelled ? CANCELLED : failure;
     const held = open.turn === undefined ? undefined : await this.runs.hold(open, lease);
-    if (!held || held.journal.conversation.turn?.runId !== open.turn) return this.end(tried, { failure: reported });
+    if (!held || held.journal.conversation.turn?.input.runId !== open.turn)
+      return this.end(tried, { failure: reported });
     const run = await held.bareRun();
-    await (open.cancelled ? halt(run, 'cancelled') : haltKeepingApprovals(run, 'failed'));
+    await halt(run, open.cancelled ? 'cancelled' : 'failed');
     const { length, stop } = held.journal.conversation;
     const wasAnswered = failure === CANCELLED && stop !== 'cancelled' && stop !== 'failed';
     return this.end(tried, { length, failure: wasAnswered ? undefined : reported });
@@ -153,7 +144,7 @@ class Steps {
   }
 
   private checkTurn({ open }: Attempt, { journal }: HeldRun): void {
-    if (journal.conversation.turn?.runId === open.turn) return;
+    if (journal.conversation.turn?.input.runId === open.turn) return;
     throw new Superseded('The run has lost its thread: another run took it over while no worker held it.');
   }
 
@@ -164,7 +155,7 @@ class Steps {
     if (error instanceof ModelError && error.retryable && number < modelAttempts) {
       throw new TryLater(error, Math.min(modelRetryMs * 2 ** (number - 1), LONGEST_RETRY_MS));
     }
-    const isStorage = held?.journal.hasFailed || (error instanceof StorageError && !(error instanceof Superseded));
+    const isStorage = held?.journal.abandoned || (error instanceof StorageError && !(error instanceof Superseded));
     if (isStorage && number < modelAttempts + MAX_INTERRUPTIONS) throw error;
   }
 }

@@ -1,15 +1,14 @@
-import type { AgentInput, InvokeOptions, ResumeOptions } from '../agent/agent-options';
+import { EventStream, scopeFor, threadOf } from '../agent/steps';
+import type { EventSink } from '../agent/steps';
 import type { AgentResult } from '../messages/agent-result';
-import { EventStream } from '../agent/event-stream';
-import type { EventSink } from '../agent/run';
-import { threadOf, withinGrace } from '../agent/start-run';
 import { UsageError } from '../errors';
-import { onAbort } from '../async/abort';
+import { onAbort, withinGrace } from '../async/abort';
 import { notify } from '../messages/events';
 import type { AgentEvent, Callback } from '../messages/events';
-import { wrapped } from '../runtime/middleware';
-import type { RunRequest } from '../runtime/middleware';
-import { createEnvironment, middlewareOf } from '../tools/environment';
+import { wrapped } from '../tools/middleware';
+import type { RunRequest } from '../tools/middleware';
+import { middlewareOf } from '../tools/environment';
+import type { AgentInput, InvokeOptions, ResumeOptions } from '../tools/run-options';
 import { followRun } from './follow-run';
 import type { ClientParts } from './follow-run';
 import type { RemoteRun } from './remote-run';
@@ -94,7 +93,7 @@ export class AgentClient<Context extends object = object, State extends object =
 
   /** The run with this id, or `null`. With `scope`, it needs the context, and reaches only that scope. */
   async attach(runId: string, options: { context?: Context } = {}): Promise<RemoteRun<State, Output> | null> {
-    const scope = await this.#scopeOf(options);
+    const scope = await scopeFor(this.#parts.agent, options.context);
     const id = String(runId).trim().toLowerCase();
     const run = RUN_ID.test(id) ? await this.#parts.queue.find(id) : undefined;
     return run && JSON.stringify(run.address.scope) === JSON.stringify(scope) ? this.#handle(run) : null;
@@ -102,7 +101,7 @@ export class AgentClient<Context extends object = object, State extends object =
 
   /** The run that was last sent to a thread, or `null`. With `scope`, it needs the context. */
   async latest(threadId: string, options: { context?: Context } = {}): Promise<RemoteRun<State, Output> | null> {
-    const [, ref] = threadOf(this.#parts.agent, threadId, await this.#scopeOf(options));
+    const [, ref] = threadOf(this.#parts.agent, threadId, await scopeFor(this.#parts.agent, options.context));
     const run = await this.#parts.queue.latest(ref);
     return run ? this.#handle(run) : null;
   }
@@ -121,7 +120,7 @@ export class AgentClient<Context extends object = object, State extends object =
 
   /** `wrapRun` may hold a guard, so it wraps a started run too, for as long as this process lives. */
   async #start(request: RunRequest): Promise<RemoteRun<State, Output>> {
-    if (!middlewareOf(this.#parts.agent.registry.settings).some((layer) => layer.wrapRun)) {
+    if (!(await middlewareOf(this.#parts.agent.registry.settings)).some((layer) => layer.wrapRun)) {
       return this.#handle(await this.#send(request, true));
     }
     return new Promise((resolve, reject) => {
@@ -145,10 +144,9 @@ export class AgentClient<Context extends object = object, State extends object =
         throw error;
       });
     };
-    const chain = wrapped(middlewareOf(agent.registry.settings), 'wrapRun', (passed) => {
-      const { signal } = passed.options;
-      return signal ? withinGrace(sendAndFollow(passed), signal) : sendAndFollow(passed);
-    });
+    const chain = wrapped(await middlewareOf(agent.registry.settings), 'wrapRun', (passed) =>
+      withinGrace(sendAndFollow(passed), passed.options.signal),
+    );
     const result = await chain(request);
     notify(request.options.callbacks ?? [], { type: 'done', result });
     return result;
@@ -189,11 +187,6 @@ export class AgentClient<Context extends object = object, State extends object =
       events: (options = {}) => eventsOf((sink, signal) => this.#follow(run, { sink, signal }), options.signal),
       cancel: () => this.#parts.queue.cancel(run.id),
     };
-  }
-
-  async #scopeOf({ context }: { context?: Context }): Promise<readonly string[]> {
-    const { settings } = this.#parts.agent.registry;
-    return settings.scope ? (await createEnvironment(settings, { context })).scope : [];
   }
 }
 

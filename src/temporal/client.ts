@@ -1,4 +1,4 @@
-import type { AgentExecutor } from '../agent/agent-executor';
+import type { AgentExecutor } from '../agent/steps';
 import { requireOptional } from '../errors/require-optional';
 import { AgentClient } from './agent-client';
 import { temporalSettingsOf } from './options';

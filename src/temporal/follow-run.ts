@@ -1,16 +1,10 @@
+import { isWait, Narrator, pausedResult, readEntries, storedResult } from '../agent/steps';
+import type { AgentSettings, Entry, PlacedEvent } from '../agent/steps';
 import type { AgentResult } from '../messages/agent-result';
-import { pausedResult } from '../agent/advance';
-import { Conversation } from '../agent/conversation';
-import { readEntries } from '../agent/journal';
-import type { Entry } from '../agent/records';
-import type { AgentSettings } from '../agent/settings';
-import { storedResult } from '../agent/start-run';
 import { LeaseLostError, StorageError } from '../errors';
 import { untilAborted } from '../async/abort';
 import type { AgentEvent } from '../messages/events';
 import type { ThreadRef } from '../runtime/threads';
-import type { LiveEvent } from './live-events';
-import { Narrator } from './narrator';
 import type { RunStatus, RunTable } from './run-table';
 import type { RunWatcher } from './run-watcher';
 import { revivedError } from './stored-error';
@@ -36,15 +30,16 @@ export async function followRun(
   { id, ref }: { id: string; ref: ThreadRef },
   { signal, onEvent }: Following,
 ): Promise<AgentResult> {
-  const conversation = new Conversation(agent.fields);
-  const narrator = new Narrator(conversation);
+  const conversation = await agent.folds!.fold(ref, []);
+  const events: AgentEvent[] = [];
+  const narrator = new Narrator(conversation, (event) => events.push(event));
   let seen = { length: 0, batches: 0 };
   let failedReads = 0;
   let isLost = false;
   const hasNews = ({ hasEnded, length, batches }: RunStatus): boolean =>
     hasEnded || (onEvent !== undefined && (length > seen.length || batches > seen.batches));
 
-  async function read({ length, batches }: RunStatus): Promise<[Entry[], LiveEvent[]]> {
+  async function read({ length, batches }: RunStatus): Promise<[Entry[], PlacedEvent[]]> {
     const entries = length > seen.length ? await readEntries(agent.threads!, ref, seen.length) : [];
     const isLive = onEvent && batches > seen.batches;
     const live = isLive ? await table.events(id, { after: seen.batches, upTo: batches }) : [];
@@ -67,17 +62,17 @@ export async function followRun(
     const before = isTold ? Math.max(0, status.firstRecord - conversation.length) : Infinity;
     for (const entry of entries.splice(0, before)) conversation.apply(entry);
     // Once another run has taken the thread over, the records are that run's.
-    const lostAt = entries.findIndex((entry) => entry.type === 'input' && entry.runId !== status.turn);
-    const events = isTold && !isLost ? narrator.tell(lostAt < 0 ? entries : entries.slice(0, lostAt), live) : [];
+    const lostAt = entries.findIndex((entry) => entry.type === 'input' && !entry.within && entry.runId !== status.turn);
+    if (isTold && !isLost) narrator.foldWith(lostAt < 0 ? entries : entries.slice(0, lostAt), live);
     isLost ||= lostAt >= 0;
-    for (const event of events) {
+    for (const event of events.splice(0)) {
       signal.throwIfAborted();
       await untilAborted(Promise.resolve(onEvent!(event)), signal);
     }
 
-    if (status.failure) throw revivedError(JSON.parse(status.failure), conversation.transcript());
+    if (status.failure) throw revivedError(JSON.parse(status.failure), conversation.messages());
     if (status.hasEnded)
-      return conversation.stop === 'approval' ? pausedResult(conversation) : storedResult(agent, conversation);
+      return isWait(conversation.stop) ? pausedResult(conversation, agent) : storedResult(conversation, agent);
   }
 }
 

@@ -1,10 +1,5 @@
-import { Journal } from '../agent/journal';
-import { ModelWindow } from '../agent/model-window';
-import type { Entry } from '../agent/records';
-import { createRun } from '../agent/run';
-import type { Run } from '../agent/run';
-import type { AgentSettings } from '../agent/settings';
-import { folded } from '../agent/start-run';
+import { createRun, RootJournal } from '../agent/steps';
+import type { AgentSettings, Conversation, Entry, Run } from '../agent/steps';
 import { UsageError } from '../errors';
 import type { ThreadLease } from '../runtime/threads';
 import { createEnvironment } from '../tools/environment';
@@ -14,8 +9,6 @@ import type { OpenRun, RunTable } from './run-table';
 
 const MAX_HELD = 500;
 const IDLE_MS = 60_000;
-
-const NOBODY_TO_ASK = { approve: false, reason: 'it needs approval, and nobody can be asked here.' } as const;
 
 /** The run was cancelled, or is gone, so the step leaves the rest to the next `advance`. */
 export class RunStopped extends Error {}
@@ -29,43 +22,47 @@ interface WorkerParts {
 
 /** What the steps of one run share in one worker. */
 export class HeldRun {
-  readonly journal: Journal;
-  private readonly window: ModelWindow;
+  readonly journal: RootJournal;
+  private shared?: Pick<Run, 'window' | 'slots'>;
   private readonly live: LiveEvents;
   private environment?: Environment;
 
   constructor(
     private readonly worker: WorkerParts,
     private readonly open: OpenRun,
-    { lease, entries }: { lease: ThreadLease; entries: Entry[] },
+    { lease, conversation }: { lease: ThreadLease; conversation: Conversation },
   ) {
     const { agent, table } = worker;
-    const conversation = folded(agent, entries);
-    this.journal = new Journal(conversation, { threads: agent.threads!, ref: open.ref, lease: this.guarded(lease) });
-    this.window = new ModelWindow(conversation, agent);
+    this.journal = new RootJournal(conversation, {
+      threads: agent.threads!,
+      ref: open.ref,
+      lease: this.guarded(lease),
+    });
     this.live = new LiveEvents(conversation, (events) => table.addEvents(open.id, events));
   }
 
   async run({ signal, isStreamed }: { signal: AbortSignal; isStreamed: boolean }): Promise<Run> {
-    const { journal, window } = this;
-    const environment = (this.environment ??= await this.createEnvironment());
-    const sink = isStreamed ? this.live.sink() : undefined;
-    const run = createRun(this.worker.agent, { journal, window, environment, signal, sink });
-    const config = Object.freeze({ ...run.environment.config, threadId: this.open.address.threadId });
-    return { ...run, environment: { ...run.environment, config } };
+    const { threadId } = this.open.address;
+    const given = (this.environment ??= await this.createEnvironment());
+    const listener = isStreamed ? this.live.listener() : undefined;
+    const config = Object.freeze({ ...given.config, threadId });
+    const environment = { ...given, config, signal, progress: listener?.live ?? given.progress };
+    const parts = { journal: this.journal, environment, listener, canWait: threadId !== undefined, ...this.shared };
+    const run = createRun(this.worker.agent, parts);
+    this.shared = { window: run.window, slots: run.slots };
+    return run;
   }
 
   /** Enough for `halt`, which must work even when the context is what failed. */
   async bareRun(): Promise<Run> {
     const { agent } = this.worker;
     const environment = await createEnvironment({ container: agent.registry.settings.container }, {});
-    return createRun(agent, { journal: this.journal, environment, signal: undefined });
+    return createRun(agent, { journal: this.journal, environment });
   }
 
   private async createEnvironment(): Promise<Environment> {
     const { options, address } = this.open;
-    const approve = address.threadId === undefined ? () => NOBODY_TO_ASK : undefined;
-    const environment = await createEnvironment(this.worker.agent.registry.settings, { ...options, approve });
+    const environment = await createEnvironment(this.worker.agent.registry.settings, options);
     if (JSON.stringify(environment.scope) === JSON.stringify(address.scope)) return environment;
     throw new UsageError('The client and the worker made different scopes of one context. Give both the same agent.');
   }
@@ -105,9 +102,16 @@ export class HeldRuns {
 
   /** @param entries The whole thread, if it has just been read. */
   async hold(open: OpenRun, lease: ThreadLease, entries?: Entry[]): Promise<HeldRun> {
-    const known = entries ? undefined : this.kept.get(lease.token)?.held;
+    const { agent } = this.worker;
+    const conversation = entries && (await agent.folds!.fold(open.ref, entries));
+    const known = this.kept.get(lease.token)?.held;
     const held =
-      known && !known.journal.hasFailed ? known : new HeldRun(this.worker, open, { lease, entries: entries ?? [] });
+      !conversation && known && !known.journal.abandoned
+        ? known
+        : new HeldRun(this.worker, open, {
+            lease,
+            conversation: conversation ?? (await agent.folds!.fold(open.ref, [])),
+          });
     this.drop(lease.token);
     // The run may end on another worker, and this one is not told.
     this.kept.set(lease.token, { held, timer: setTimeout(() => this.drop(lease.token), IDLE_MS).unref() });

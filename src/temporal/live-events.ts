@@ -1,39 +1,30 @@
-import type { Conversation } from '../agent/conversation';
-import type { EventSink } from '../agent/run';
-import type { AgentEvent } from '../messages/events';
+import type { Conversation, Listener, LiveEvent, PlacedEvent } from '../agent/steps';
 import { toJsonValue } from '../tools/results/to-json-value';
 
 const BATCH_MS = 25;
 /** Tools cannot be paused, so past this many unwritten progress events the oldest is dropped. */
 const MAX_PROGRESS = 1000;
 
-/** An event that no record holds. Clients make the others from the thread. */
-export interface LiveEvent {
-  /** The length of the thread when it happened. */
-  at: number;
-  event: Extract<AgentEvent, { type: 'text' | 'reasoning' | 'reset' | 'progress' }>;
-}
-
 /** Writes a run's text and progress in batches. A failure to do so never fails the run. */
 export class LiveEvents {
-  private deltas: LiveEvent[] = [];
-  private progress: LiveEvent[] = [];
+  private deltas: PlacedEvent[] = [];
+  private progress: PlacedEvent[] = [];
   private timer?: NodeJS.Timeout;
   private writing = Promise.resolve();
 
   constructor(
     private readonly conversation: Conversation,
-    private readonly write: (events: LiveEvent[]) => Promise<void>,
+    private readonly write: (events: PlacedEvent[]) => Promise<void>,
   ) {}
 
-  /** The sink for one attempt at a step. Its text opens with a `reset`, since an earlier attempt may have sent some. */
-  sink(): EventSink {
+  /** The listener for one attempt at a step. Its text opens with a `reset`, since an earlier attempt may have sent some. */
+  listener(): Listener {
     let isFirst = true;
     return {
       drained: () => undefined,
-      push: (event) => {
+      live: (event) => {
         if (event.type === 'progress') this.addProgress(event);
-        else if ((event.type === 'text' || event.type === 'reasoning' || event.type === 'reset') && this.isAsking()) {
+        else if (event.type !== 'arguments') {
           if (isFirst) this.addDelta({ type: 'reset' });
           isFirst = false;
           this.addDelta({ ...event });
@@ -56,13 +47,7 @@ export class LiveEvents {
     }));
   }
 
-  /** Text that is told after its reply was recorded reaches clients through that record. */
-  private isAsking(): boolean {
-    const { round } = this.conversation;
-    return !round || (round.closed && round.calls.length > 0);
-  }
-
-  private addDelta(event: LiveEvent['event']): void {
+  private addDelta(event: LiveEvent): void {
     const at = this.conversation.length;
     const last = this.deltas.at(-1);
     if (last?.at === at && last.event.type === event.type && 'text' in last.event && 'text' in event) {
@@ -70,7 +55,7 @@ export class LiveEvents {
     } else this.deltas.push({ at, event });
   }
 
-  private addProgress(event: Extract<AgentEvent, { type: 'progress' }>): void {
+  private addProgress(event: Extract<LiveEvent, { type: 'progress' }>): void {
     try {
       this.progress.push({ at: this.conversation.length, event: { ...event, data: toJsonValue(event.data) } });
     } catch (error) {

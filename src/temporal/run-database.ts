@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { AgentSettings } from '../agent/settings';
+import type { AgentSettings } from '../agent/steps';
 import { StorageError, UsageError } from '../errors';
 import type { PostgresPool } from '../storage/postgres/pool';
 import { PostgresDatabase } from '../storage/postgres/postgres-database';

@@ -1,15 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { messagesOf } from '../agent/input';
-import type { AgentSettings } from '../agent/settings';
-import { checkMessageId, threadOf } from '../agent/start-run';
+import { openingOf, threadOf } from '../agent/steps';
+import type { AgentSettings, Opening } from '../agent/steps';
 import { UsageError } from '../errors';
 import { jsonProblem } from '../json/plain-json';
-import type { Message } from '../messages/message';
-import type { Decision } from '../messages/approval';
-import type { RunRequest } from '../runtime/middleware';
+import type { RunRequest } from '../tools/middleware';
 import type { ThreadRef } from '../runtime/threads';
-import { createEnvironment } from '../tools/environment';
-import type { CallOptions } from '../tools/environment';
+import { admitContext } from '../tools/environment';
+import type { CallOptions } from '../tools/run-options';
 import { HIDDEN_SCOPE } from './run-database';
 
 /** Whose run it is, and on which thread. */
@@ -23,44 +20,32 @@ export interface RunOptions extends Pick<CallOptions, 'context' | 'tags' | 'meta
   isStreamed: boolean;
 }
 
-/** What only the first step needs. It is erased once the thread has it. */
-export interface RunOpening {
-  /** Absent when a thread is resumed. */
-  messages?: Message[];
-  messageId?: string;
-  state?: object;
-  decisions?: Record<string, Decision>;
-}
-
 export interface NewRun {
   id: string;
   address: RunAddress;
   options: RunOptions;
-  opening: RunOpening;
+  /** What only the first step needs. It is erased once the thread has it. */
+  opening: Opening;
 }
 
 /** Checks in the client all that can be checked without the thread, and copies it. */
 export async function newRun(agent: AgentSettings, request: RunRequest, isStreamed: boolean): Promise<NewRun> {
   const { input, options } = request;
-  const { context, tags, metadata, state, decisions, threadId, messageId } = options;
+  const { context, tags, metadata, threadId } = options;
   if (options.store) throw new UsageError("A store cannot be sent to a worker. Give it to the worker's agent.");
   if (options.approve) {
     throw new UsageError('An approve function cannot be sent to a worker. Use a threadId, and resume with decisions.');
   }
-  const given = jsonCopy({ context, tags, metadata, state, decisions });
-  const { scope } = await createEnvironment(agent.registry.settings, { ...options, context: given.context });
+  const given = jsonCopy({ context, tags, metadata });
+  const opening = jsonCopy(openingOf(request));
+  const { scope } = await admitContext(agent.registry.settings, { ...options, context: given.context });
   const isThread = threadId !== undefined || input === undefined;
   if (isThread) threadOf(agent, threadId, scope);
-  checkMessageId(messageId);
-  const opening =
-    input === undefined
-      ? { decisions: given.decisions }
-      : { ...jsonCopy({ messages: messagesOf(input, isThread) }), messageId: isThread ? messageId : undefined };
   return {
     id: randomUUID(),
     address: { scope, threadId },
     options: { context: given.context, tags: given.tags, metadata: given.metadata, isStreamed },
-    opening: { ...opening, state: given.state },
+    opening,
   };
 }
 

@@ -1,10 +1,10 @@
+import type { Opening, PlacedEvent } from '../agent/steps';
 import type { ThreadRef } from '../runtime/threads';
 import { pathOf } from '../storage/paths';
 import type { Database } from '../storage/sql/database';
 import { pause } from '../storage/time';
-import type { LiveEvent } from './live-events';
 import { refOf } from './run-request';
-import type { RunAddress, RunOpening, RunOptions } from './run-request';
+import type { RunAddress, RunOptions } from './run-request';
 import type { StoredError } from './stored-error';
 
 /** A run that has not ended, as a step finds it. */
@@ -14,7 +14,7 @@ export interface OpenRun {
   ref: ThreadRef;
   options: RunOptions;
   /** Absent once the run has begun. */
-  opening?: RunOpening;
+  opening?: Opening;
   /** The `runId` of the turn that it works on. Absent until it has begun. */
   turn?: string;
   cancelled: boolean;
@@ -109,7 +109,7 @@ export class RunTable {
   }
 
   /** The counter is in the run's row, so that batches become visible in the order of their numbers. */
-  async addEvents(id: string, events: LiveEvent[]): Promise<void> {
+  async addEvents(id: string, events: PlacedEvent[]): Promise<void> {
     await this.database.query(
       `WITH run AS (UPDATE toolwright_runs SET batches = batches + 1 WHERE id = $id AND ended_at IS NULL RETURNING id, batches)
        INSERT INTO toolwright_run_events SELECT id, batches, $body FROM run`,
@@ -117,7 +117,7 @@ export class RunTable {
     );
   }
 
-  async events(id: string, { after, upTo }: { after: number; upTo: number }): Promise<LiveEvent[]> {
+  async events(id: string, { after, upTo }: { after: number; upTo: number }): Promise<PlacedEvent[]> {
     const rows = await this.database.query<{ body: string }>(
       'SELECT body FROM toolwright_run_events WHERE run = $id AND batch > $after AND batch <= $upTo ORDER BY batch',
       { id, after, upTo },

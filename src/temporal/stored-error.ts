@@ -10,6 +10,7 @@ const WITH_MESSAGES = [
   errors.RepeatedFailureError,
   errors.StateConflictError,
   errors.StepLimitError,
+  errors.TokenLimitError,
 ];
 
 /** An error on its way from a worker to the client. It goes through the table of runs alone. */

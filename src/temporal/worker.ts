@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AgentExecutor } from '../agent/agent-executor';
+import type { AgentExecutor } from '../agent/steps';
 import { requireOptional } from '../errors/require-optional';
 import { SqlThreads } from '../storage/sql/sql-threads';
 import { Leases } from '../storage/threads/leases';

@@ -9,7 +9,7 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { runAll } from '../tools/parallel-calls';
+import { runAll } from '../async/run-all';
 import type { Activities } from './activities';
 
 /** About 80 rounds. A worker that takes over replays all of it. */

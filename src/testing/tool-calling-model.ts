@@ -1,6 +1,6 @@
 import { textOf, UsageError } from '../index';
 import type { ModelRequest, ToolMessage } from '../index';
-import { invalidArguments } from '../tools/feedback';
+import { invalidArguments } from '../tools/call/feedback';
 import { sampleArguments } from './sample-arguments';
 import type { SampleOptions } from './sample-arguments';
 import { scriptedModel } from './scripted-model';

@@ -1,23 +1,36 @@
 import { randomUUID } from 'node:crypto';
+import { untilAborted } from '../async/abort';
+import type { KeyedSemaphore } from '../async/keyed-semaphore';
+import type { Awaitable } from '../async/promises';
+import { resolverOf } from '../container/container';
+import type { ServiceContainer } from '../container/container';
 import type { ErrorPolicy } from '../decorators/tool-options';
 import type { Class } from '../decorators/value-options';
 import { UsageError } from '../errors';
-import { untilAborted } from '../async/abort';
+import { readOnlyContext } from '../json/frozen-copy';
 import type { Approve } from '../messages/approval';
 import { notify } from '../messages/events';
-import type { AgentEvent, Callback } from '../messages/events';
-import { readOnlyContext } from '../json/frozen-copy';
-import type { Middleware } from '../runtime/middleware';
+import type { AgentEvent } from '../messages/events';
+import type { Locks } from '../runtime/locks';
 import { scopedStore, scopeOf } from '../runtime/scope';
 import type { Scope } from '../runtime/scope';
 import type { Store } from '../runtime/store';
 import type { ReadonlyState, RunConfig } from '../runtime/tool-runtime';
 import { checkContext } from '../schema';
-import { resolverOf } from '../container/container';
-import type { ServiceContainer } from '../container/container';
+import type { Middleware } from './middleware';
+import type { CallOptions } from './run-options';
+
+type Fields = Record<string, unknown>;
+
+/** Where a tool is declared, so that your own decorators can be read: `toolkit.prototype[method]`. */
+export interface ToolOrigin {
+  name: string;
+  toolkit: Class;
+  method: string | symbol;
+}
 
 /** What holds for every call of a registry's tools, on every route. */
-export interface RegistryOptions<Context = Record<string, unknown>> {
+export interface RegistryOptions<Context = Fields> {
   /** Where toolkits and middleware that are given as classes come from. Default: typedi's `Container`. */
   container?: ServiceContainer;
   /** A class-validator DTO. A context that does not fit it fails before anything runs. */
@@ -30,43 +43,29 @@ export interface RegistryOptions<Context = Record<string, unknown>> {
   middleware?: readonly (Middleware | Class<Middleware>)[];
   /** Hands errors that no tool handles to the model. `false` throws on bad calls too. Default: only bad calls. */
   handleToolErrors?: ErrorPolicy;
+  /** `enabled` for all the tools at once. Default: every tool is visible. */
+  visible?: (tool: ToolOrigin, context: Readonly<Context>) => Awaitable<boolean>;
 }
 
-/** What every route takes: an agent, a `ToolNode` and a single tool. */
-export interface CallOptions<Context = object, State = Record<string, unknown>> {
-  /** Who is asking, and anything else that tools need. It is never sent to the model. */
-  context?: Context;
-  /** Values for the state. They replace what it holds, without going through reducers. */
-  state?:
-    | Partial<State>
-    | (Partial<State> & Record<string, unknown>)
-    | (Record<string, unknown> extends State ? object : never);
-  /** Takes the place of the configured store. `scope` applies to it too. */
-  store?: Store;
-  signal?: AbortSignal;
-  tags?: readonly string[];
-  metadata?: Record<string, unknown>;
-  /** Functions that receive the run's events. */
-  callbacks?: readonly Callback[];
-  /** Decides at once on calls that need approval, so that the run does not pause. */
-  approve?: Approve;
-}
+export type RegistrySettings = RegistryOptions & { container: ServiceContainer; locks?: Locks };
+
+export type ProgressEvent = Extract<AgentEvent, { type: 'progress' }>;
 
 /** What the calls of one run share. */
-export interface Environment {
-  readonly context: Readonly<Record<string, unknown>>;
+export interface Environment extends Pick<RegistrySettings, 'handleToolErrors' | 'visible' | 'locks'> {
+  readonly context: Readonly<Fields>;
   readonly scope: readonly string[];
   readonly store: Store;
   readonly middleware: readonly Middleware[];
-  readonly handleToolErrors: ErrorPolicy | undefined;
   readonly approve: Approve | undefined;
   readonly signal: AbortSignal | undefined;
   readonly config: RunConfig;
+  readonly request: unknown;
+  /** The keys that outer calls hold, each with the line in which the calls inside take turns. */
+  readonly inheritedLocks?: ReadonlyMap<string, KeyedSemaphore>;
   state(): ReadonlyState;
-  emit(event: AgentEvent): void;
+  progress(event: ProgressEvent): void;
 }
-
-export type RegistrySettings = RegistryOptions & { container: ServiceContainer };
 
 const NONE = Object.freeze([]);
 const EMPTY = Object.freeze({});
@@ -77,38 +76,53 @@ const noStore = (): never => {
 };
 const NO_STORE: Store = { get: noStore, put: noStore, delete: noStore, search: noStore, listNamespaces: noStore };
 
-export function middlewareOf({ middleware, container }: RegistrySettings): readonly Middleware[] {
-  return middleware?.map((entry) => resolverOf<Middleware>(entry, container)()) ?? NONE;
+export async function middlewareOf({ middleware, container }: RegistrySettings): Promise<readonly Middleware[]> {
+  return middleware ? Promise.all(middleware.map(async (entry) => resolverOf<Middleware>(entry, container)())) : NONE;
 }
 
-/** Checks the context and applies the scope. The state is empty: each route adds its own. */
-export async function createEnvironment(settings: RegistrySettings, options: CallOptions): Promise<Environment> {
-  const { signal, approve, callbacks = NONE, tags, metadata } = options;
+/** Checks the context, and gives it as tools get it, with its scope. */
+export async function admitContext(
+  settings: RegistrySettings,
+  { context: given, signal }: Pick<CallOptions, 'context' | 'signal'>,
+): Promise<Pick<Environment, 'context' | 'scope'>> {
   signal?.throwIfAborted();
-  const given = options.context ?? EMPTY;
+  given ??= EMPTY;
   if (typeof given !== 'object') throw new UsageError('The context must be an object, such as { userId }.');
   const context = readOnlyContext(
     settings.contextSchema ? await untilAborted(checkContext(settings.contextSchema, given), signal) : given,
   );
-  const scope = scopeOf(settings.scope, context);
+  return { context, scope: scopeOf(settings.scope, context) };
+}
+
+/** The state is empty: each route adds its own. */
+export async function createEnvironment(
+  settings: RegistrySettings,
+  options: CallOptions,
+  middleware?: readonly Middleware[],
+): Promise<Environment> {
+  const { signal, approve, tags, metadata, request } = options;
+  const { context, scope } = await admitContext(settings, options);
+  const callbacks = options.callbacks ?? NONE;
   const store = options.store ?? settings.store;
   return {
     context,
     scope,
     store: store ? scopedStore(store, scope) : NO_STORE,
-    middleware: middlewareOf(settings),
+    middleware: middleware ?? (await middlewareOf(settings)),
     handleToolErrors: settings.handleToolErrors,
+    visible: settings.visible,
+    locks: settings.locks ?? settings.store?.locks ?? store?.locks,
     approve,
     signal,
+    request,
     config: Object.freeze({
-      // Node builds the id from 20 pieces, and keeps them all until a string method joins them.
-      runId: randomUUID().toLowerCase(),
+      runId: randomUUID(),
       threadId: undefined,
       tags: tags ? Object.freeze([...tags]) : NONE,
       metadata: metadata ? Object.freeze({ ...metadata }) : EMPTY,
       callbacks,
     }),
     state: () => NO_STATE,
-    emit: (event) => notify(callbacks, event),
+    progress: (event) => notify(callbacks, event),
   };
 }

@@ -1,47 +1,78 @@
 import { randomUUID } from 'node:crypto';
-import type { Message, ToolCall } from '../messages/message';
 import { frozenCopy } from '../json/frozen-copy';
+import { notify } from '../messages/events';
+import type { Decision } from '../messages/approval';
+import type { Message, ToolCall } from '../messages/message';
 import { withValues } from '../runtime/state';
 import type { ReadonlyState } from '../runtime/tool-runtime';
-import type { CallOutcome, ToolLookup } from './call-site';
+import type { ActiveCall } from './call/active-call';
+import type { ToolLookup } from './call/call-request';
+import { execute } from './call/execute';
+import { FEEDBACK, interrupted, mustNotRepeat, withNotes } from './call/feedback';
+import { finalise } from './call/finalise';
+import type { Answered, Failed, Outcome } from './call/outcome';
+import { editOf, prepare, withArguments } from './call/prepare';
+import { unknownCallsIn } from './call/unknown-calls';
+import { wrapCall } from './call/wrap-call';
 import { createEnvironment } from './environment';
-import type { CallOptions, Environment, RegistrySettings } from './environment';
-import { FEEDBACK, unknownResult, withEditNote } from './feedback';
-import { executeCall } from './pipeline';
-import { unknownCallsIn } from './parallel-calls';
+import type { Environment, RegistrySettings } from './environment';
+import type { CallOptions } from './run-options';
 
 /** Runs calls outside an agent, where the caller holds the conversation and passes it as `state.messages`. */
-export interface Standalone {
-  environment: Environment;
-  execute(call: ToolCall): Promise<CallOutcome>;
-}
+export class Standalone {
+  /** The calls whose methods have started. */
+  readonly started = new Set<ToolCall>();
+  readonly environment: Environment;
+  private readonly unknownCalls: ToolCall[];
 
-export async function standalone(
-  tools: ToolLookup,
-  settings: RegistrySettings,
-  options: CallOptions,
-): Promise<Standalone> {
-  const given = (options.state ?? {}) as Record<string, unknown>;
-  const messages = Array.isArray(given.messages) ? (given.messages as Message[]) : [];
-  let state: ReadonlyState | undefined;
-  const environment: Environment = {
-    ...(await createEnvironment(settings, options)),
-    state: () => (state ??= Object.freeze({ ...withValues({}, given), messages: frozenCopy(messages) })),
-  };
-  const unknownCalls = unknownCallsIn(messages);
-  return {
-    environment,
-    async execute(call): Promise<CallOutcome> {
-      environment.emit({ type: 'tool_call', call });
-      const site = { call, tools, environment, idempotencyKey: randomUUID(), unknownCalls };
-      const outcome = await executeCall(site).catch((error: unknown) => {
-        environment.emit({ type: 'tool_result', message: unknownResult(call, FEEDBACK.interrupted) });
-        throw error;
-      });
-      const message = withEditNote(outcome.message, outcome.edit);
-      if (message.outcome) unknownCalls.push(call, ...(outcome.edit ? [{ ...call, args: outcome.edit }] : []));
-      environment.emit({ type: 'tool_result', message });
-      return { ...outcome, message };
-    },
-  };
+  static async open(tools: ToolLookup, settings: RegistrySettings, options: CallOptions): Promise<Standalone> {
+    return new Standalone(tools, await createEnvironment(settings, options), options.state ?? {});
+  }
+
+  private constructor(
+    private readonly tools: ToolLookup,
+    environment: Environment,
+    given: Record<string, unknown> | object,
+  ) {
+    const messages = 'messages' in given && Array.isArray(given.messages) ? (given.messages as Message[]) : [];
+    let state: ReadonlyState | undefined;
+    this.environment = {
+      ...environment,
+      state: () => (state ??= Object.freeze({ ...withValues({}, given), messages: frozenCopy(messages) })),
+    };
+    this.unknownCalls = unknownCallsIn(messages);
+  }
+
+  /** Gives the call's result. It rejects only when the run is aborted. */
+  async answer(call: ToolCall): Promise<Answered | Failed> {
+    const outcome = await this.attempt(call, { canWait: false });
+    if (outcome.kind === 'stopped') throw outcome.error;
+    return outcome as Answered | Failed;
+  }
+
+  /** With `canWait`, a call that needs approval waits, and is attempted again with its `decision`. */
+  async attempt(call: ToolCall, { canWait, decision }: { canWait: boolean; decision?: Decision }): Promise<Outcome> {
+    const { tools, environment, unknownCalls } = this;
+    const { callbacks } = environment.config;
+    const approval = decision && { decision };
+    let edit = editOf(approval);
+    const stages = async (active: ActiveCall): Promise<Outcome> => {
+      const prepared = await prepare(active);
+      edit ??= editOf(active.decided);
+      if (prepared.kind !== 'ready') return prepared;
+      this.started.add(call);
+      return finalise(await execute(prepared));
+    };
+
+    if (!decision) notify(callbacks, { type: 'tool_call', call });
+    const request = { tools, environment, idempotencyKey: randomUUID(), unknownCalls, canWait, approval };
+    const outcome = await wrapCall({ ...request, call: edit ? withArguments(call, edit) : call }, stages);
+    if (outcome.kind === 'stopped') notify(callbacks, { type: 'tool_result', message: interrupted(call) });
+    if (outcome.kind === 'stopped' || outcome.kind === 'waiting') return outcome;
+
+    if (mustNotRepeat(outcome.message)) unknownCalls.push(call, ...(edit ? [{ ...call, args: edit }] : []));
+    const message = withNotes(outcome.message, [outcome.note, edit && FEEDBACK.edited(edit)]);
+    notify(callbacks, { type: 'tool_result', message });
+    return { ...outcome, message };
+  }
 }

@@ -1,17 +1,19 @@
+import { runAll } from '../async/run-all';
 import { StateConflictError, UsageError } from '../errors';
 import { newCallId } from '../messages/call-ids';
-import { withNote } from '../messages/content';
 import type { Message, ToolCall, ToolMessage } from '../messages/message';
-import { toToolCall } from '../messages/tool-call';
+import { asOneOfTooMany, MAX_CALLS, toToolCall } from '../messages/tool-call';
+import { checkOptions, COUNT, OBJECT } from '../options/check-options';
+import type { OptionRules } from '../options/check-options';
 import { applyUpdates, describeRejections, initialState, rejectionNote, withValues } from '../runtime/state';
 import type { StateFields } from '../runtime/state';
-import type { CallOutcome } from './call-site';
-import { isCount, isObject, optionMistakes } from '../options/check-options';
-import type { OptionRules } from '../options/check-options';
-import type { CallOptions, RegistryOptions, RegistrySettings } from './environment';
-import { asOneOfTooMany, MAX_CALLS, runAll } from './parallel-calls';
+import { interrupted, withNotes } from './call/feedback';
+import type { Answered } from './call/outcome';
+import type { RegistryOptions, RegistrySettings } from './environment';
+import { RejectedRounds } from './rejected-rounds';
+import type { CallOptions } from './run-options';
 import type { ToolkitEntry } from './scan/scanner';
-import { standalone } from './standalone';
+import { Standalone } from './standalone';
 import { REGISTRY_RULES, scanToolkits, ToolRegistry } from './tool-registry';
 
 type Fields = Record<string, unknown>;
@@ -25,8 +27,8 @@ export interface ToolNodeOptions<Context = Fields, State = Fields> extends Regis
 
 const RULES: OptionRules<ToolNodeOptions> = {
   ...REGISTRY_RULES,
-  state: [isObject, 'an object of fields'],
-  maxConcurrency: [isCount, 'a whole number above 0'],
+  state: OBJECT,
+  maxConcurrency: COUNT,
 };
 
 /** Answers the calls of the last assistant message, for a loop or a graph of your own. */
@@ -35,10 +37,10 @@ export class ToolNode<Context extends object = object, State = Fields> {
   private readonly settings: RegistrySettings;
   private readonly fields: StateFields;
   private readonly maxConcurrency: number | undefined;
+  private readonly rejected = new RejectedRounds();
 
   constructor(tools: ToolRegistry | readonly ToolkitEntry[], options: ToolNodeOptions<Context, State> = {}) {
-    const [mistake] = optionMistakes(options as ToolNodeOptions, RULES);
-    if (mistake) throw new UsageError(`ToolNode: ${mistake}`);
+    checkOptions('ToolNode', options as ToolNodeOptions, RULES);
     const { state = {}, maxConcurrency, ...shared } = options;
     this.tools = tools instanceof ToolRegistry ? tools : scanToolkits(tools, { container: shared.container });
     const given = Object.entries(shared).filter(([, value]) => value !== undefined);
@@ -55,46 +57,52 @@ export class ToolNode<Context extends object = object, State = Fields> {
     const state = { ...initialState(this.fields), ...options.state, ...input };
     const open = openCalls(input).map((call) => toToolCall({ ...call, id: call.id || newCallId() }));
     const calls = open.length > MAX_CALLS ? open.map(asOneOfTooMany) : open;
-    const route = await standalone(this.tools.lookup, this.settings, { ...options, state });
+    const route = await Standalone.open(this.tools.lookup, this.settings, { ...options, state });
+    const round = { messages: input.messages, context: options.context, scope: route.environment.scope };
+    const finished = this.rejected.take(round);
 
-    const outcomes: CallOutcome[] = [];
     const run = async (call: ToolCall, index: number): Promise<void> => {
-      const { failure } = (outcomes[index] = await route.execute(call));
-      if (failure) throw failure.error;
+      if (finished[index]) return;
+      const mayRepeat = this.tools.lookup.find(call.name)?.options.idempotent;
+      const outcome = await route.answer(call).catch((error: unknown) => {
+        if (route.started.has(call) && !mayRepeat) finished[index] = { message: interrupted(call) };
+        throw error;
+      });
+      const { status, outcome: isUnknown } = outcome.message;
+      if (outcome.kind === 'answered' || status === 'success' || (isUnknown && !mayRepeat)) finished[index] = outcome;
+      if (outcome.kind === 'failed') throw outcome.error;
     };
-    await runAll(calls, run, this.maxConcurrency);
+    try {
+      await runAll(calls, run, this.maxConcurrency);
+      return this.updateOf(finished, state) as { messages: ToolMessage[] } & Partial<State>;
+    } catch (error) {
+      this.rejected.keep(round, finished);
+      throw error;
+    }
+  }
 
-    const messages = outcomes.map((outcome) => outcome.message);
-    if (!outcomes.some((outcome) => outcome.update))
-      return { messages } as { messages: ToolMessage[] } & Partial<State>;
-    const updates = outcomes.map((outcome) => outcome.update);
-    const applied = applyUpdates(this.fields, withValues({}, state), updates);
-    for (const write of applied.rejected) {
-      messages[write.index] = {
-        ...messages[write.index],
-        content: withNote(messages[write.index].content, rejectionNote(write)),
-      };
+  private updateOf(results: Pick<Answered, 'message' | 'update'>[], state: { messages: readonly Message[] }): object {
+    const messages = results.map(({ message }) => message);
+    const updates = results.map(({ update }) => update);
+    if (!updates.some(Boolean)) return { messages };
+    const { state: values, written, rejected, cause } = applyUpdates(this.fields, withValues({}, state), updates);
+    for (const write of rejected) messages[write.index] = withNotes(messages[write.index], [rejectionNote(write)]);
+    if (rejected.length > 0) {
+      throw new StateConflictError(describeRejections(rejected, cause), [...state.messages, ...messages], { cause });
     }
-    if (applied.rejected.length > 0) {
-      const { rejected, cause } = applied;
-      throw new StateConflictError(describeRejections(rejected, cause), [...input.messages, ...messages], { cause });
-    }
-    return {
-      ...(Object.fromEntries(applied.written.map((key) => [key, applied.state[key]])) as Partial<State>),
-      messages,
-    };
+    return { ...Object.fromEntries(written.map((key) => [key, values[key]])), messages };
   }
 }
 
 /** Where a graph goes after the model: to `'tools'` if the last message has calls, else to the end. */
 export function toolsCondition(state: { messages: readonly Message[] }): 'tools' | '__end__' {
-  const last = messagesOf(state).at(-1);
+  const last = historyOf(state).at(-1);
   return last?.role === 'assistant' && last.toolCalls?.length ? 'tools' : '__end__';
 }
 
 /** A call that already has its result, or that a later user message left behind, never runs again. */
 function openCalls(state: { messages: readonly Message[] }): ToolCall[] {
-  const messages = messagesOf(state);
+  const messages = historyOf(state);
   const place = messages.findLastIndex((message) => message.role !== 'tool');
   const reply = messages[place];
   if (reply?.role !== 'assistant') return [];
@@ -102,7 +110,7 @@ function openCalls(state: { messages: readonly Message[] }): ToolCall[] {
   return reply.toolCalls?.filter((call) => !answered.has(call.id)) ?? [];
 }
 
-function messagesOf(state: { messages: readonly Message[] }): readonly Message[] {
+function historyOf(state: { messages: readonly Message[] }): readonly Message[] {
   if (!Array.isArray(state?.messages)) throw new UsageError('Pass the state as { messages }, with a list of messages.');
   return state.messages;
 }

@@ -1,24 +1,26 @@
 import { Container } from 'typedi';
 import { DefinitionError, ToolCallError, UsageError } from '../errors';
-import { newCallId } from '../messages/call-ids';
 import { excerpt } from '../json/excerpt';
+import { newCallId } from '../messages/call-ids';
 import { textOf } from '../messages/content';
 import type { ToolMessage } from '../messages/message';
 import { toToolCall } from '../messages/tool-call';
 import type { RawToolCall } from '../messages/tool-call';
-import type { CallOutcome, ToolLookup } from './call-site';
-import { ERROR_POLICY } from './scan/tool-rules';
-import { isFunction, isObject, optionMistakes } from '../options/check-options';
+import type { ToolDefinition } from '../messages/tool-definition';
+import { isFunction, isObject, LIST, optionMistakes } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
-import { checkArguments, enabledTools } from './checks';
-import type { CallOptions, RegistryOptions, RegistrySettings } from './environment';
-import { invalidArguments, unreadableCall } from './feedback';
+import { ToolIndex } from '../search/tool-index';
+import type { ToolLookup } from './call/call-request';
+import { enabledTools, validArguments } from './call/checks';
+import type { Answered, Failed } from './call/outcome';
+import { admitContext } from './environment';
+import type { RegistryOptions, RegistrySettings } from './environment';
+import type { CallOptions } from './run-options';
 import type { ScannedTool } from './scan/scanned-tool';
 import { scan } from './scan/scanner';
 import type { ToolkitEntry } from './scan/scanner';
-import { standalone } from './standalone';
-import type { ToolDefinition } from '../messages/tool-definition';
-import { ToolIndex } from '../search/tool-index';
+import { ERROR_POLICY } from './scan/tool-rules';
+import { Standalone } from './standalone';
 
 /** One tool of a registry. */
 export interface RegisteredTool extends ToolDefinition {
@@ -40,7 +42,8 @@ export const REGISTRY_RULES: OptionRules<RegistryOptions> = {
   contextSchema: [isFunction, 'a class-validator DTO class'],
   store: [(value) => isObject(value) && isFunction(Object(value).put), 'a Store'],
   scope: [isFunction, 'a function of the context'],
-  middleware: [Array.isArray, 'a list'],
+  visible: [isFunction, 'a function of the tool and the context'],
+  middleware: LIST,
   handleToolErrors: ERROR_POLICY,
 };
 
@@ -85,7 +88,7 @@ export class ToolRegistry {
 
   /** The definitions of the tools that are `enabled` for this context and state. */
   async enabledDefinitions(options: CallOptions = {}): Promise<ToolDefinition[]> {
-    const { environment } = await standalone(this.lookup, this.settings, options);
+    const { environment } = await Standalone.open(this.lookup, this.settings, options);
     return (await enabledTools(this.scanned, environment)).map((tool) => tool.definition);
   }
 
@@ -112,44 +115,29 @@ export class ToolRegistry {
       invoke: (args, options) => this.invoke({ name, args }, options),
       call: (call, options) => this.call({ ...call, name }, options),
       validate: async (args, options = {}) => {
-        const { environment } = await standalone(this.lookup, this.settings, options);
-        return repairedArguments(tool, args, environment.context);
+        const { context } = await admitContext(this.settings, options);
+        return (await validArguments(tool, args, context)).repaired as Record<string, unknown>;
       },
     };
   }
 
   /** Answers a model's call with a tool message, even if it names no tool. */
   async call(call: RawToolCall, options: CallOptions = {}): Promise<ToolMessage> {
-    const { message, failure } = await this.execute(call, this.settings, options);
-    if (failure) throw failure.error;
-    return message;
+    const outcome = await this.execute(call, options);
+    if (outcome.kind === 'failed') throw outcome.error;
+    return outcome.message;
+  }
+
+  /** @internal */
+  async execute(call: RawToolCall, options: CallOptions, settings = this.settings): Promise<Answered | Failed> {
+    const route = await Standalone.open(this.lookup, settings, options);
+    return route.answer(toToolCall({ ...call, id: call.id || newCallId() }));
   }
 
   private async invoke(call: RawToolCall, options: CallOptions = {}): Promise<unknown> {
-    const { returned, failure, message } = await this.execute(
-      call,
-      { ...this.settings, handleToolErrors: false },
-      options,
-    );
-    if (returned) return returned.value;
-    throw failure ? failure.error : new ToolCallError(`${call.name}: ${textOf(message.content)}`);
+    const outcome = await this.execute(call, options, { ...this.settings, handleToolErrors: false });
+    if (outcome.returned) return outcome.returned.value;
+    if (outcome.kind === 'failed') throw outcome.error;
+    throw new ToolCallError(`${call.name}: ${textOf(outcome.message.content)}`);
   }
-
-  private async execute(call: RawToolCall, settings: RegistrySettings, options: CallOptions): Promise<CallOutcome> {
-    const route = await standalone(this.lookup, settings, options);
-    return route.execute(toToolCall({ ...call, id: call.id || newCallId() }));
-  }
-}
-
-/** @internal */
-export async function repairedArguments(
-  tool: ScannedTool,
-  args: unknown,
-  context: Readonly<Record<string, unknown>>,
-): Promise<Record<string, unknown>> {
-  const call = toToolCall({ name: tool.definition.name, args });
-  if (call.problem !== undefined) throw unreadableCall(call.name, call.problem);
-  const checked = await checkArguments(tool, call, context);
-  if (!checked.ok) throw invalidArguments(call.name, checked.problems);
-  return checked.repaired as Record<string, unknown>;
 }

@@ -18,7 +18,7 @@ const resultOf = async ({ agent }, options?) => (await agent.invoke('Private que
 test("the inner agent gets the task and the caller's context, and its answer is the result", async () => {
   const run = jest.fn();
   const script = [calls('look'), { text: 'Found.', usage: { inputTokens: 3, outputTokens: 1 } }];
-  const pair = nested(script, { toolkits: [tool('look', run)] });
+  const pair = nested(script, { toolkits: [tool('look', run, { readOnly: true })] });
   const result = await resultOf(pair, { context: { userId: 'u1' }, tags: ['a'], metadata: { b: 1 } });
   expect(result).toMatchObject({ content: 'Found.', artifact: { usage: { totalTokens: 4 }, unapproved: [] } });
   expect(pair.innerModel.requests[0].messages).toEqual([{ role: 'user', content: 'Look it up.' }]);
@@ -28,13 +28,18 @@ test("the inner agent gets the task and the caller's context, and its answer is 
   });
 });
 
-test("inner progress comes out under the outer call, and the inner agent's text and calls do not", async () => {
+test("the inner calls' events name the outer call, and the inner agent's text does not come out", async () => {
   const look = tool('look', (_, { streamWriter }) => streamWriter('Half'));
   const events = await collect(
     nested([calls(['look', {}, 'inner']), 'Found.'], { toolkits: [look] }).agent.stream('Go'),
   );
-  expect(events.map(({ type }) => type)).toEqual(['tool_call', 'progress', 'tool_result', 'text', 'text', 'done']);
-  expect(events[1]).toEqual({ type: 'progress', toolCallId: 'call_1', data: 'Half' });
+  expect(events.map(({ type, within }) => (within ? `${type} in ${within}` : type))).toEqual([
+    ...['tool_call', 'tool_call in call_1', 'progress in call_1', 'tool_result in call_1', 'tool_result'],
+    ...['text', 'text', 'done'],
+  ]);
+  expect([events[1].call.id, events[2].toolCallId, events[3].message.toolCallId]).toEqual(
+    Array(3).fill('call_1/inner'),
+  );
 });
 
 test('an abort reaches the inner tools', async () => {
@@ -69,13 +74,15 @@ describe('an inner call that needs approval', () => {
     const { content, artifact } = await resultOf(paying(run, options));
     expect(run).not.toHaveBeenCalled();
     expect(content).toMatch(/^I paid\.\n\n.* were not run:\n- pay \{"euros":5\}$/);
-    expect(artifact.unapproved).toEqual([{ id: 'call_1', name: 'pay', args: { euros: 5 } }]);
+    expect(artifact.unapproved).toEqual([{ id: 'call_1', name: 'pay', args: { euros: 5 }, kind: 'approval' }]);
   });
 
   test('runs when approve says yes', async () => {
     const run = jest.fn();
     const approve = ({ args }, { context }) => args.euros <= context.limit;
-    expect((await resultOf(paying(run, { approve }), { context: { limit: 5 } })).content).toBe('I paid.');
+    expect((await resultOf(paying(run, { approve }), { context: { limit: 5 } })).content).toBe(
+      'I paid.\n\nThese calls ran inside it. Do not repeat them:\n- pay succeeded: {"euros":5}',
+    );
     expect(run).toHaveBeenCalledTimes(1);
   });
 });

@@ -1,4 +1,4 @@
-import { createAgent, InjectContext, InMemoryThreads, StorageError, Tool } from 'toolwright';
+import { createAgent, InjectContext, InMemoryThreads, LeaseLostError, Tool } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { contentsOf, resultsOf } from '../support/history';
 import { calls, never, rejection, tool } from '../support/script';
@@ -16,7 +16,7 @@ test('recovery runs the arguments that approve gave, not those of the model', as
       const lease = await threads.acquire(thread);
       const append = lease.append.bind(lease);
       lease.append = (records, status) =>
-        records[0].type === 'result' ? Promise.reject(new StorageError('down')) : append(records, status);
+        records[0].type === 'result' ? Promise.reject(new LeaseLostError('gone')) : append(records, status);
       return lease;
     },
   };

@@ -93,9 +93,17 @@ describe('a run', () => {
     ]);
   });
 
-  test.each(['length', 'refusal'])('runs no call of a reply that ended with %s, and goes on', async (finish) => {
+  test('ends with a refusal that has calls, and runs none of them', async () => {
     const run = jest.fn();
-    const model = scriptedModel([{ ...calls(['go', { a: 1 }], ['go', '{"city": "Par']), finish }, 'ok']);
+    const model = { generate: async () => ({ message: { toolCalls: [{ name: 'go' }] }, finish: 'refusal' }) };
+    const { stopReason, messages } = await createAgent({ model, toolkits: [tool('go', run)] }).invoke('Go');
+    expect([stopReason, run.mock.calls]).toEqual(['refusal', []]);
+    expectValidHistory(messages);
+  });
+
+  test('runs no call of a reply that was cut short, and goes on', async () => {
+    const run = jest.fn();
+    const model = scriptedModel([{ ...calls(['go', { a: 1 }], ['go', '{"city": "Par']), finish: 'length' }, 'ok']);
     const { messages, output } = await createAgent({ model, toolkits: [tool('go', run)] }).invoke('Go');
     expect(run).not.toHaveBeenCalled();
     expect(resultsOf(messages).map((result) => result.status)).toEqual(['error', 'error']);

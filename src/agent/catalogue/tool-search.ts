@@ -1,27 +1,12 @@
 import { UsageError } from '../../errors';
-import { excerpt } from '../../json/excerpt';
-import { isCount, isFunction, optionMistakes } from '../../options/check-options';
-import { enabledTools } from '../../tools/checks';
+import { checkOptions, COUNT, isFunction } from '../../options/check-options';
+import { enabledTools } from '../../tools/call/checks';
 import type { Environment } from '../../tools/environment';
 import type { ScannedTool } from '../../tools/scan/scanned-tool';
 import type { ToolDefinition } from '../../messages/tool-definition';
 import { MeaningIndex } from '../../search/meaning-index';
 import type { ToolRegistry } from '../../tools/tool-registry';
 import type { ToolSearchOptions } from '../agent-options';
-import type { BuiltInSpec } from './built-in-tool';
-
-export const SEARCH_TOOLS: BuiltInSpec<{ query: string }> = {
-  name: 'search_tools',
-  description: 'Find and load more tools. Use it when none of the tools that you have fits the task.',
-  args: { query: { description: 'What the tool should do, in a few keywords', minLength: 1 } },
-  async run({ query }, { run, place }) {
-    const found = await run.agent.catalogue.search!.find(query, run.environment);
-    if (found.length === 0) return 'No tool matches. Try other words.';
-    await run.journal.append({ type: 'tools', names: found.map(({ name }) => name), place });
-    const lines = found.map(({ name, description }) => `- ${name}: ${excerpt(description, 120)}`);
-    return `These tools are now loaded:\n${lines.join('\n')}`;
-  },
-};
 
 /** Finds the tools that a conversation needs in a catalogue too large to send. */
 export class ToolSearch {
@@ -35,12 +20,11 @@ export class ToolSearch {
     options: ToolSearchOptions,
     private readonly room: number,
   ) {
-    const [mistake] = optionMistakes(options, {
+    checkOptions('toolSearch', options, {
       pinned: [Array.isArray, 'a list of tool names'],
-      limit: [isCount, 'a whole number above 0'],
+      limit: COUNT,
       embed: [isFunction, 'a function from texts to vectors'],
     });
-    if (mistake) throw new UsageError(`toolSearch: ${mistake}`);
     this.pinned = new Set(options.pinned?.map((name) => registry.get(name).name));
     if (this.pinned.size >= room)
       throw new UsageError(`toolSearch: pin fewer than ${room} tools, to leave room for others.`);
@@ -49,7 +33,7 @@ export class ToolSearch {
   }
 
   /** The pinned tools, then the loaded ones. Those loaded longest ago make way only when the provider's limit is reached. */
-  inUse(loaded: ReadonlyMap<string, number> = new Map()): ScannedTool[] {
+  inUse(loaded: ReadonlyMap<string, number>): ScannedTool[] {
     const names = [...loaded.keys()].filter((name) => !this.pinned.has(name) && this.registry.has(name));
     const latest = new Set(
       names.toSorted((a, b) => loaded.get(a)! - loaded.get(b)!).slice(this.pinned.size - this.room),

@@ -95,12 +95,12 @@ function checkProvider(subject: Subject, flags: Flags, report: Report): void {
 
 /** Does now what would otherwise wait for a tool's first call. */
 async function checkTools({ tools }: Subject, report: Report): Promise<void> {
-  for (const { definition, toolkit, instance, schema, returns } of tools.scanned) {
+  for (const { definition, toolkit, resolve, schema, returns } of tools.scanned) {
     const structure = new Structure(definition.parameters, { foreign: `Tool "${definition.name}"` });
     await report.attempt('definitions', () => structure.explain({}, new Findings()));
     await report.attempt('definitions', () => returns?.jsonSchema);
     for (const warning of schema.warnings ?? []) report.add('definitions', warning, 'warning');
-    const service = await report.attempt('services', instance, `${toolkit} cannot be built. `);
+    const service = await report.attempt('services', resolve, `${toolkit} cannot be built. `);
     if (service) for (const mistake of unfilledParameters(service)) report.add('services', mistake);
   }
   await report.attempt('services', () => middlewareOf(tools.settings), 'A middleware cannot be built. ');

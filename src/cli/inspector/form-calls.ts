@@ -1,11 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import type { AgentEvent, Decision, StateFields, ToolCall, ToolRegistry } from '../../index';
 import { newCallId } from '../../messages/call-ids';
 import { toToolCall } from '../../messages/tool-call';
 import { applyUpdates, initialState } from '../../runtime/state';
-import { withEditNote } from '../../tools/feedback';
-import { executeCall } from '../../tools/pipeline';
-import { standalone } from '../../tools/standalone';
+import { Standalone } from '../../tools/standalone';
 import { checkDecision, titleOf } from './decisions';
 import type { Ending, Recording } from './recording';
 import { Refusal } from './refusal';
@@ -61,7 +58,7 @@ export class FormCalls {
     const timeline = new Timeline(recording, { tools, context, decisions, decided: [call], state, readState });
     const callbacks = [(event: AgentEvent): void => timeline.notice(event)];
     const settings = { ...tools.settings, middleware: withTimeline(tools.settings.middleware) };
-    const { environment } = await standalone(tools.lookup, settings, {
+    const route = await Standalone.open(tools.lookup, settings, {
       context,
       state,
       callbacks,
@@ -69,14 +66,15 @@ export class FormCalls {
     });
 
     return timeline.watch(async () => {
-      const site = { call, tools: tools.lookup, environment, idempotencyKey: randomUUID(), unknownCalls: [] };
-      const { message, pending, update, failure, edit } = await executeCall({ ...site, decision, canPause: true });
-      if (pending) {
+      const outcome = await route.attempt(call, { canWait: true, decision });
+      if (outcome.kind === 'stopped' || outcome.kind === 'failed') throw outcome.error;
+      if (outcome.kind === 'waiting') {
+        if (outcome.for !== 'approval') throw new Refusal(409, 'Somebody else answers this tool. Try it in the chat.');
         this.waiting.set(recording, { call, context });
+        const pending = { id: call.id, name: call.name, args: outcome.args, kind: outcome.for };
         return { status: 'approval', stopReason: 'approval', pending };
       }
-      timeline.notice({ type: 'tool_result', message: withEditNote(message, edit) });
-      if (failure) throw failure.error;
+      const { message, update } = outcome;
       const applied = applyUpdates(fields, state, [update]);
       if (applied.rejected.length > 0) throw applied.cause;
       state = applied.state;

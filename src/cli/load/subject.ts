@@ -40,8 +40,9 @@ export async function loadSubject({ command, operands: [module], flags }: Comman
     // A getter, so that listing a registry's tools builds none of its services.
     get options(): Subject['options'] {
       if (agent) return { ...agent.settings.options, store };
-      const toolkits = scanned.map((tool) => ({ toolkit: tool.instance(), only: [tool.definition.name] }));
-      return { ...settings, toolkits, store };
+      const toolkits = scanned.map((tool) => ({ toolkit: tool.resolve(), only: [tool.definition.name] }));
+      const { locks: _locks, ...shared } = settings;
+      return { ...shared, toolkits, store };
     },
   };
 }

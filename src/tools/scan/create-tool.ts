@@ -3,6 +3,7 @@ import { InjectRuntime } from '../../decorators/injectors';
 import { Tool } from '../../decorators/tool';
 import type { ToolOptions } from '../../decorators/tool-options';
 import type { SchemaSource } from '../../decorators/value-options';
+import { DefinitionError } from '../../errors';
 import type { ToolRuntime } from '../../runtime/tool-runtime';
 
 type Fields = Record<string, unknown>;
@@ -16,7 +17,8 @@ export interface CreateToolOptions<Input, Context, Result> extends ToolOptions<
   name: string;
   /** Anything that `@Args` takes. Default: no arguments. */
   schema?: SchemaSource<Input>;
-  run(args: Input, runtime: ToolRuntime<Context>): Result;
+  /** Needed unless the tool is `external`. */
+  run?(args: Input, runtime: ToolRuntime<Context>): Result;
 }
 
 /**
@@ -28,9 +30,14 @@ export function createTool<Input = Fields, Context = Fields, Result = unknown>(
   options: CreateToolOptions<Input, Context, Result>,
 ): object {
   const { schema = { type: 'object', properties: {}, additionalProperties: false }, run, ...toolOptions } = options;
+  if (run === undefined ? !options.external : typeof run !== 'function') {
+    throw new DefinitionError([
+      `createTool(${JSON.stringify(options.name)}): run must be a function of the arguments.`,
+    ]);
+  }
   class CreatedTool {
     run(args: Input, runtime: ToolRuntime<Context>): Result {
-      return run(args, runtime);
+      return run!(args, runtime);
     }
   }
   Object.defineProperty(CreatedTool, 'name', { value: `createTool(${JSON.stringify(options.name)})` });

@@ -1,7 +1,21 @@
+import type { Awaitable } from '../../async/promises';
+import type { Class } from '../../decorators/value-options';
 import type { ToolOptions } from '../../decorators/tool-options';
 import type { ToolRuntime } from '../../runtime/tool-runtime';
 import type { InputSchema } from '../../schema';
 import type { ToolDefinition } from '../../messages/tool-definition';
+
+/**
+ * The key of an option that marks an outer call: one that only makes other calls, as a script or a sub-agent does.
+ * It is entered again after a pause or a crash, and takes no `maxConcurrency` slot.
+ */
+export const OUTER = Symbol('outer call');
+
+/** The key of the option that holds an outer call's tools, where those are not its agent's. */
+export const INNER_TOOLS = Symbol('inner tools');
+
+/** What the method of an outer call returns while calls inside it wait. */
+export const PAUSED = Symbol('paused');
 
 /** How a method's parameters are filled. */
 export interface Signature {
@@ -21,9 +35,14 @@ export interface ScannedTool extends Signature {
   toolkit: string;
   definition: ToolDefinition;
   /** With what they imply filled in. */
-  options: ToolOptions;
+  options: ToolOptions & { [OUTER]?: true; [INNER_TOOLS]?: { find(name: string): ScannedTool | undefined } };
   /** What `returns` declared. */
   returns?: InputSchema;
   method: string | symbol;
-  instance(): object;
+  /** One of the agent's own, such as `read_result`. */
+  isBuiltIn?: true;
+  /** The class of the toolkit. */
+  owner: Class;
+  /** Gives the toolkit's instance. A container gets the runtime of the call that it is for. */
+  resolve(call?: { readonly runtime: ToolRuntime }): Awaitable<object>;
 }

@@ -72,7 +72,7 @@ function* scanToolkit(
   const prototype: object = isClass ? (toolkit.prototype ?? {}) : toolkit;
   const className = prototype.constructor?.name || 'A toolkit';
   const { prefix } = toolkitOptions(prototype);
-  const instance = resolverOf(toolkit, container);
+  const resolve = resolverOf(toolkit, container);
   const methods = inheritedMethods(prototype);
   const names: string[] = [];
 
@@ -113,7 +113,8 @@ function* scanToolkit(
         options: options.readOnly ? { ...options, idempotent: true } : options,
         returns: options.returns && scanReturns(options.returns, { where, toolkit: prototype, method }),
         method,
-        instance,
+        owner: prototype.constructor as Class,
+        resolve,
       },
     ];
   }

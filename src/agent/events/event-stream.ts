@@ -1,0 +1,118 @@
+import { AsyncResource } from 'node:async_hooks';
+import { onAbort } from '../../async/abort';
+import type { AgentEvent } from '../../messages/events';
+
+/** With this many events unread, the run stops reading from the model. */
+const HIGH_WATER = 256;
+/** Tools cannot be paused, so past this many unread progress events the oldest is dropped. */
+const MAX_PROGRESS = 1000;
+/** A reader that stays behind for this long may have been dropped, so the run goes on to its end without it. */
+const PATIENCE_MS = 20_000;
+
+/** Takes the events of a streamed run. */
+export interface EventSink {
+  push(event: AgentEvent): void;
+  /** A promise while the reader is too far behind. The run reads no more from the model until it resolves. */
+  drained(): Promise<void> | undefined;
+}
+
+type Start = (sink: EventSink, signal: AbortSignal) => Promise<unknown>;
+
+/** A run's events for one reader. The run starts at the first read, and is aborted when the reader leaves. */
+export class EventStream implements AsyncIterableIterator<AgentEvent>, EventSink {
+  // Progress waits in a line of its own, so that dropping the oldest is cheap. `order` merges the two again.
+  private readonly events: { event: AgentEvent; order: number }[] = [];
+  private readonly progress: { event: AgentEvent; order: number }[] = [];
+  private pushed = 0;
+  private readonly controller = new AbortController();
+  private readonly readers: (() => void)[] = [];
+  private drain?: { promise: Promise<void>; resolve: () => void; timer: NodeJS.Timeout };
+  private running?: Promise<void>;
+  private failure?: { error: unknown };
+  private ended = false;
+  private isPatient = true;
+  private readonly start: Start;
+
+  constructor(
+    start: Start,
+    private readonly signal: AbortSignal | undefined,
+  ) {
+    // Tools must see the `AsyncLocalStorage` of whoever asked for the run, and not of whoever reads it.
+    this.start = AsyncResource.bind(start);
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  async next(): Promise<IteratorResult<AgentEvent, undefined>> {
+    if (!this.ended) this.running ??= this.run();
+    for (;;) {
+      const { events, progress, failure } = this;
+      const line =
+        progress.length > 0 && (events.length === 0 || progress[0].order < events[0].order) ? progress : events;
+      const first = line.shift();
+      if (events.length === 0) this.release();
+      if (first) return { done: false, value: first.event };
+      this.failure = undefined;
+      if (failure) throw failure.error;
+      if (this.ended) return { done: true, value: undefined };
+      await new Promise<void>((resolve) => this.readers.push(resolve));
+    }
+  }
+
+  async return(): Promise<IteratorResult<AgentEvent, undefined>> {
+    if (!this.ended) this.controller.abort(new DOMException('The reader left the stream.', 'AbortError'));
+    this.end();
+    this.events.length = this.progress.length = 0;
+    this.failure = undefined;
+    await this.running;
+    return { done: true, value: undefined };
+  }
+
+  push(event: AgentEvent): void {
+    if (this.ended) return;
+    const line = event.type === 'progress' ? this.progress : this.events;
+    line.push({ event, order: this.pushed++ });
+    if (this.progress.length > MAX_PROGRESS) this.progress.shift();
+    this.readers.shift()?.();
+  }
+
+  drained(): Promise<void> | undefined {
+    if (this.events.length < HIGH_WATER || !this.isPatient || this.controller.signal.aborted) return undefined;
+    if (!this.drain) {
+      let resolve!: () => void;
+      const giveUp = (): void => ((this.isPatient = false), this.release());
+      this.drain = {
+        promise: new Promise((done) => (resolve = done)),
+        resolve,
+        timer: setTimeout(giveUp, PATIENCE_MS),
+      };
+    }
+    return this.drain.promise;
+  }
+
+  private async run(): Promise<void> {
+    const { signal, controller } = this;
+    const unlink = signal && onAbort(signal, () => controller.abort(signal.reason));
+    try {
+      await this.start(this, controller.signal);
+    } catch (error) {
+      if (!this.ended) this.failure = { error };
+    }
+    unlink?.();
+    this.end();
+  }
+
+  private end(): void {
+    this.ended = true;
+    this.release();
+    this.readers.splice(0).forEach((wake) => wake());
+  }
+
+  private release(): void {
+    clearTimeout(this.drain?.timer);
+    this.drain?.resolve();
+    this.drain = undefined;
+  }
+}

@@ -1,0 +1,55 @@
+import { frozenCopy } from '../../json/frozen-copy';
+import type { ToolCall } from '../../messages/message';
+import { mustNotRepeat } from '../../tools/call/feedback';
+import type { EntryOf } from './records';
+import { frozenResult, innerEffects } from './round';
+import type { Round } from './round';
+
+type CallEntry = EntryOf<'call' | 'wait' | 'answer' | 'start' | 'unstart' | 'result'>;
+
+/** Takes one call of a round a step further. Says whether it did: a call that has its result stays as it is. */
+export function foldCall(round: Round, entry: CallEntry, unknownCalls: ToolCall[]): boolean {
+  if (entry.type === 'call') {
+    round.calls[entry.index] = { call: frozenCopy(entry.call), hosted: false, attempts: 0 };
+    round.unanswered++;
+    return true;
+  }
+  const progress = round.calls[entry.index];
+  if (!progress || progress.result) return false;
+  progress.waiting = undefined;
+  switch (entry.type) {
+    case 'wait':
+      progress.waiting = frozenCopy(entry);
+      progress.shown = progress.waiting.args ?? progress.shown;
+      progress.note ??= entry.note;
+      // Whoever is handed the call may run it at once.
+      if (entry.kind === 'external') progress.mayHaveEffect = !entry.readOnly;
+      break;
+    case 'answer':
+      if (entry.kind === 'approval') progress.decision = frozenCopy(entry.answer);
+      else progress.externalResult = frozenCopy(entry.answer);
+      break;
+    case 'start':
+      progress.started = true;
+      progress.attempts++;
+      progress.mayHaveEffect ||= !entry.harmless;
+      break;
+    case 'unstart':
+      progress.started = progress.mayHaveEffect = false;
+      break;
+    case 'result': {
+      const { call, decision } = progress;
+      progress.result = { ...entry, message: frozenResult(entry.message), update: frozenCopy(entry.update) };
+      progress.note ??= entry.note;
+      round.unanswered--;
+      round.script?.ended.push(entry.index);
+      if (mustNotRepeat(entry.message)) {
+        unknownCalls.push(call, ...(decision?.approve && decision.args ? [{ ...call, args: decision.args }] : []));
+      }
+      for (const { status, ...inner } of innerEffects(progress)) {
+        if (status === 'has an unknown outcome') unknownCalls.push({ id: '', ...inner });
+      }
+    }
+  }
+  return true;
+}

@@ -1,0 +1,41 @@
+import type { Effect } from './effects';
+import type { Compaction, EntryOf, Withheld } from './records';
+
+export const NO_COMPACTION: Compaction = { droppedBefore: 0, clearedBefore: 0 };
+export const NONE_WITHHELD: Withheld = { media: [], text: [] };
+
+/** What the log says about how models are shown a conversation. */
+export class Sight {
+  compaction = NO_COMPACTION;
+  /** By model: the most tokens that a request may have, by our own count, and what its provider refuses. */
+  readonly limits = new Map<string, number>();
+  readonly withheld = new Map<string, Withheld>();
+  /** What the calls of rewound messages did, and the place at which those stood. */
+  readonly rewinds: { at: number; effects: Effect[] }[] = [];
+  /** The tools that tool search has loaded, each with the number of the record that last asked for it. */
+  readonly loadedTools = new Map<string, number>();
+
+  apply(entry: EntryOf<'compaction' | 'limit' | 'withhold' | 'tools'>, position: number): void {
+    if (entry.type === 'compaction') this.compaction = entry;
+    else if (entry.type === 'limit') this.limits.set(entry.model, entry.tokens);
+    else if (entry.type === 'withhold') this.withheld.set(entry.model, entry);
+    else for (const name of entry.names) this.loadedTools.set(name, position);
+  }
+
+  /** Forgets all that concerns the messages from `length` on, whose places new messages will take. */
+  truncate(length: number, compaction = this.compaction): void {
+    const within = (place: number): number => Math.min(place, length);
+    const { droppedBefore, clearedBefore, cut } = compaction;
+    this.compaction = {
+      ...compaction,
+      droppedBefore: within(droppedBefore),
+      clearedBefore: within(clearedBefore),
+      cut: cut && { ...cut, before: within(cut.before) },
+    };
+    const kept = (places: number[]): number[] => places.filter((place) => place < length);
+    for (const [model, withheld] of this.withheld) {
+      this.withheld.set(model, { ...withheld, media: kept(withheld.media), text: kept(withheld.text) });
+    }
+    for (const rewind of this.rewinds) rewind.at = within(rewind.at);
+  }
+}

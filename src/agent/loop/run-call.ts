@@ -1,0 +1,136 @@
+import { CredentialsError, StateConflictError, ToolwrightError, UsageError } from '../../errors';
+import { ActiveCall } from '../../tools/call/active-call';
+import type { Approval, CallRequest } from '../../tools/call/call-request';
+import { execute } from '../../tools/call/execute';
+import { FEEDBACK, interrupted } from '../../tools/call/feedback';
+import { finalise, outcomeOfExternal, success } from '../../tools/call/finalise';
+import type { Answered, Failed, Outcome } from '../../tools/call/outcome';
+import { decideNow, denied, editOf, prepare, withArguments } from '../../tools/call/prepare';
+import { wrapCall } from '../../tools/call/wrap-call';
+import { OUTER } from '../../tools/scan/scanned-tool';
+import { nameOf } from '../log/records';
+import type { CallPlace, EntryOf } from '../log/records';
+import type { CallProgress } from '../log/round';
+import type { Run } from './run';
+import { storable } from './storable';
+
+/**
+ * The second of the two steps. It takes one call as far as it can go, and records how far that was.
+ * It rejects with an error that no policy handled, after it has recorded the call's result.
+ */
+export async function runCall(run: Run, place: CallPlace): Promise<void> {
+  const { conversation, journal } = run;
+  const progress = conversation.progressOf(place);
+  if (progress?.result?.failed) throw new ToolwrightError(`${progress.call.name} failed in an earlier attempt.`);
+  if (!progress || progress.result || progress.waiting || conversation.stop) return;
+
+  const options = run.tools.find(progress.call.name)?.options;
+  const slot = options?.[OUTER] ? undefined : run.slots?.enter();
+  let outcome: Outcome;
+  try {
+    if (slot?.turn) await slot.turn;
+    const request = requestOf(run, place, progress);
+    if (progress.hosted) outcome = await answerProvider(request);
+    else if (progress.started && !options?.idempotent && !options?.[OUTER]) {
+      outcome = { kind: 'answered', message: interrupted(progress.call) };
+    } else outcome = await wrapCall(request, stagesOf(run, place, progress));
+  } finally {
+    slot?.leave();
+  }
+
+  if (outcome.kind === 'stopped') {
+    if (outcome.error !== undefined) throw outcome.error;
+  } else if (outcome.kind === 'waiting') {
+    const { for: kind, args, note } = outcome;
+    await journal.append({ type: 'wait', ...place, kind, args, note, readOnly: options?.readOnly || undefined });
+  } else await recordResult(run, place, outcome);
+}
+
+/** The three stages, with what happens between them written down. */
+function stagesOf(run: Run, place: CallPlace, progress: CallProgress): (active: ActiveCall) => Promise<Outcome> {
+  const { journal, conversation } = run;
+  const { root } = journal;
+  let isOurs = progress.started;
+  return async (active) => {
+    if (progress.externalResult) return outcomeOfExternal(progress.call, progress.externalResult);
+    const prepared = await prepare(active);
+    try {
+      if (active.decided) await recordDecision(run, place, active.decided);
+      if (prepared.kind !== 'ready') return prepared;
+      if (root.thread && run.isClosing?.()) {
+        root.abandon(new ToolwrightError('The process is shutting down, so the run has stopped. Resume its thread.'));
+      }
+      const harmless = prepared.tool.options.readOnly || undefined;
+      isOurs ||= await journal.append({ type: 'start', ...place, attempt: progress.attempts || undefined, harmless });
+      // Another writer has started or closed the call, so this one must not run it.
+      if (!isOurs || progress.result || conversation.stop || root.conversation.stop) return { kind: 'stopped' };
+      if (root.thread) await root.confirm();
+    } catch (error) {
+      return { kind: 'stopped', error };
+    }
+    return finalise(await execute(prepared));
+  };
+}
+
+function requestOf(run: Run, place: CallPlace, { call, decision, shown, started }: CallProgress): CallRequest {
+  const { environment, journal, conversation, tools, canWait } = run;
+  // A call that has started was approved, if it needed to be.
+  const approval: Approval | undefined =
+    decision || started ? { decision: decision ?? { approve: true }, shown } : undefined;
+  const edit = editOf(approval);
+  return {
+    call: edit ? withArguments(call, edit) : call,
+    approval: edit ? { decision: decision! } : approval,
+    tools,
+    environment,
+    canWait,
+    idempotencyKey: [environment.config.runId, ...journal.path, nameOf(place)].join('-').replaceAll('.', '-'),
+    unknownCalls: conversation.turn!.unknownCalls,
+    origin: { run, place },
+  };
+}
+
+/** So that recovery runs what was approved, and not what the model asked for. */
+async function recordDecision({ journal }: Run, place: CallPlace, { decision, shown }: Approval): Promise<void> {
+  await journal.append(
+    { type: 'wait', ...place, kind: 'approval', args: shown },
+    { type: 'answer', ...place, kind: 'approval', answer: JSON.parse(JSON.stringify(decision)) },
+  );
+}
+
+async function recordResult(run: Run, place: CallPlace, outcome: Answered | Failed): Promise<void> {
+  const { conversation, journal } = run;
+  const { thread, abandoned, conversation: whole } = journal.root;
+  const progress = conversation.progressOf(place);
+  const hasFailed = outcome.kind === 'failed' && outcome.message.status === 'error';
+  // `resume` enters the call again, and goes on where the calls inside it stopped.
+  if (progress?.inner && abandoned) throw abandoned.error;
+  if (progress?.inner && thread && hasFailed) throw outcome.error;
+  // A context or credentials that are lacking must not use up a person's approval.
+  if (hasFailed && outcome.error instanceof UsageError && progress?.decision?.approve && whole.openRound?.hasPaused) {
+    if (progress.started && outcome.error instanceof CredentialsError)
+      await journal.append({ type: 'unstart', ...place });
+    if (!progress.started) throw outcome.error;
+  }
+
+  const { message, update, problem } = thread ? storable(outcome) : { ...outcome, problem: undefined };
+  const entry: EntryOf<'result'> = { type: 'result', step: place.step, index: place.index, message };
+  if (update && Object.keys(update).length > 0) entry.update = update;
+  if (outcome.note) entry.note = outcome.note;
+  if (outcome.direct) entry.direct = true;
+  if (outcome.kind === 'failed' || problem) entry.failed = true;
+  if (outcome.data !== undefined && conversation.openRound?.script) entry.json = true;
+  await journal.append(entry);
+  if (outcome.kind === 'failed') throw outcome.error;
+  if (problem) throw new StateConflictError(problem, conversation.messages(), { usage: conversation.turn!.usage });
+}
+
+/** A call that the provider runs needs only a decision. Its result is never shown: it stands for that decision. */
+async function answerProvider(request: CallRequest): Promise<Outcome> {
+  const { call, approval, canWait, environment } = request;
+  if (!approval && canWait && !environment.approve) return { kind: 'waiting', for: 'approval', args: call.args };
+  const decision = approval?.decision ?? (await decideNow(new ActiveCall(request), call.args));
+  if (!decision.approve) return denied(call, decision);
+  if (decision.args) return denied(call, { reason: 'its arguments cannot be edited.' });
+  return { kind: 'answered', message: success(call, FEEDBACK.acknowledged) };
+}

@@ -1,0 +1,30 @@
+import { jsonProblem } from '../../json/plain-json';
+import { rejectionNote } from '../../runtime/state';
+import { withNotes } from '../../tools/call/feedback';
+import type { Answered } from '../../tools/call/outcome';
+import { toJsonValue } from '../../tools/results/to-json-value';
+
+type Result = Pick<Answered, 'message' | 'update'>;
+
+/** A result as a thread can hold it. It is kept even when its update or its artifact cannot be, which `problem` says. */
+export function storable(result: Result): Result & { problem?: string } {
+  let message = { ...result.message };
+  const update = { ...result.update };
+  const problems: string[] = [];
+  for (const [key, value] of Object.entries(update)) {
+    const problem = jsonProblem(value, `state.${key}`);
+    if (!problem) continue;
+    problems.push(`Stored state must be JSON, but ${problem}. The update was not applied.`);
+    delete update[key];
+    message = withNotes(message, [rejectionNote({ key })]);
+  }
+  try {
+    if (message.artifact !== undefined) message.artifact = toJsonValue(message.artifact);
+  } catch (error) {
+    problems.push(`The artifact of ${message.name} cannot be stored as JSON: ${(error as Error).message}`);
+    delete message.artifact;
+  }
+  // Middleware may have added fields of any kind, and a record that cannot be written would lose the result.
+  if (jsonProblem(message, '')) message = toJsonValue(message) as typeof message;
+  return { message, update, problem: problems.join(' ') || undefined };
+}

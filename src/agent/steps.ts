@@ -1,0 +1,21 @@
+// All that a driver outside this process, such as Temporal's, needs of the agent.
+export type { AgentExecutor } from './agent-executor';
+export type { AgentSettings } from './agent-settings';
+export { EventStream } from './events/event-stream';
+export type { EventSink } from './events/event-stream';
+export { Narrator } from './events/narrator';
+export type { LiveEvent, PlacedEvent } from './events/narrator';
+export type { Conversation } from './log/conversation';
+export { readEntries, RootJournal } from './log/journal';
+export { isWait } from './log/records';
+export type { CallPlace, Entry } from './log/records';
+export { begin } from './loop/begin';
+export { pausedResult, storedResult } from './loop/ending';
+export { halt } from './loop/halt';
+export { advance } from './loop/loop';
+export { scopeFor, threadOf } from './loop/open-run';
+export { openingOf } from './loop/opening';
+export type { Opening } from './loop/opening';
+export { createRun } from './loop/run';
+export type { Listener, Run } from './loop/run';
+export { runCall } from './loop/run-call';

@@ -1,0 +1,193 @@
+import { headOf } from '../../json/excerpt';
+import { frozenCopy } from '../../json/frozen-copy';
+import { textOf } from '../../messages/content';
+import type { Content, Message, SystemMessage, ToolMessage, UserMessage } from '../../messages/message';
+import type { Conversation } from '../log/conversation';
+import { FULL_DETAIL, innerEffectsNote, listEffects } from '../log/effects';
+import type { Effect } from '../log/effects';
+import type { Compaction, Withheld } from '../log/records';
+import { isRequest } from '../log/transcript';
+import { effectsBetween, effectsInside } from '../log/what-ran';
+
+/** Clearing a result shorter than this would save nothing. */
+const WORTH_CLEARING = 200;
+const REFUSED = 'was withheld, because the provider refused the request that held it.';
+const DROPPED = '[These calls have run for this request, and were dropped to save space. Do not repeat them.]';
+const REWOUND = '[The user took back some messages here. These calls had run for them, and their effects stand.]';
+
+/** One way to show a conversation. */
+export interface View {
+  compaction: Compaction;
+  withheld: Withheld;
+}
+
+export interface WindowLimits {
+  maxResultChars: number;
+  /** The name of the tool that reads on, if there is room for it. */
+  reader?: string;
+  isReadOnly(name: string): boolean;
+}
+
+/** How the tool that reads on names a user's message. */
+export function handleOf(index: number): string {
+  return `message-${index}`;
+}
+
+/**
+ * The conversation as the model sees it: without artifacts, with large results cut, compacted, and without what its
+ * provider refuses. Under one view it only grows, and its messages stay the same objects, so that each request extends
+ * the last.
+ */
+export class ModelWindow {
+  /** Something was cut or cleared, so the model needs the tool that reads on. */
+  hasHandles = false;
+  private shown: Message[] = [];
+  private seen = 0;
+  private view?: View;
+  private system: SystemMessage[] = [];
+
+  constructor(
+    readonly conversation: Conversation,
+    private readonly limits: WindowLimits,
+  ) {}
+
+  systemMessages(prompt: string | undefined): SystemMessage[] {
+    if (prompt !== this.system[0]?.content)
+      this.system = prompt ? [Object.freeze({ role: 'system', content: prompt })] : [];
+    return this.system;
+  }
+
+  messages(view: View): readonly Message[] {
+    const { transcript, sight } = this.conversation;
+    if (view.compaction !== this.view?.compaction || view.withheld !== this.view.withheld) {
+      this.view = view;
+      this.seen = view.compaction.droppedBefore;
+      this.shown = this.opening(view);
+      this.hasHandles ||= view.compaction.cut !== undefined;
+    }
+    for (; this.seen < transcript.messages.length; this.seen++) {
+      const message = this.viewOf(this.seen, view);
+      this.hasHandles ||= message.role === 'tool' && message.content !== transcript.messages[this.seen].content;
+      for (const { at, effects } of sight.rewinds)
+        if (at === this.seen) this.shown.push(...this.noteOf(REWOUND, effects, view));
+      this.shown.push(message);
+    }
+    return this.shown;
+  }
+
+  /** What stands in for the dropped messages: instructions, the summary, the request being worked on, and what ran for it. */
+  opening(view: View): Message[] {
+    const { droppedBefore, summary } = view.compaction;
+    if (droppedBefore === 0) return [];
+    const { conversation } = this;
+    const { messages } = conversation.transcript;
+    const dropped = messages.slice(0, droppedBefore);
+    const opening = [
+      ...dropped.filter(({ role }) => role === 'system'),
+      note(
+        summary && !view.withheld.notes
+          ? `[Summary of the earlier conversation, which is not shown]\n${summary}`
+          : '[Earlier messages were dropped to save space.]',
+      ),
+      ...conversation.sight.rewinds.flatMap(({ at, effects }) =>
+        at < droppedBefore ? this.noteOf(REWOUND, effects, view) : [],
+      ),
+    ];
+    const request = isRequest(messages[droppedBefore]) ? -1 : dropped.findLastIndex(isRequest);
+    if (request < 0) return opening;
+    const ran = this.noteOf(DROPPED, effectsBetween(conversation, request, droppedBefore), view);
+    return [...opening, this.viewOf(request, view), ...ran];
+  }
+
+  viewOf(index: number, view: View): Message {
+    const message = this.conversation.transcript.messages[index];
+    if (message.role === 'system') return message;
+    const { media, text } = view.withheld;
+    if (message.role === 'assistant') {
+      if (!text.includes(index)) return message;
+      const toolCalls = message.toolCalls?.map(({ id, name }) => ({ id, name, args: {} }));
+      return frozenCopy({ role: 'assistant', content: `[This reply ${REFUSED}]`, ...(toolCalls && { toolCalls }) });
+    }
+    if (text.includes(index)) {
+      const what =
+        message.role === 'user' ? 'This message' : `The call ended with the status "${message.status}". Its result`;
+      return this.shortened(message, `[${what} ${REFUSED}]`, { index, view });
+    }
+    const content = media.includes(index) ? withoutMedia(message.content, REFUSED) : message.content;
+    return this.fitted(message, content, { index, view });
+  }
+
+  /** A log of format 1, like a history that the application brought, does not say which calls were read-only. */
+  private noteOf(heading: string, calls: readonly Effect[], view: View): Message[] {
+    const effects = calls.filter(({ name }) => !this.limits.isReadOnly(name));
+    const text = listEffects(heading, effects, detailOf(view));
+    return text ? [note(text)] : [];
+  }
+
+  private fitted(message: UserMessage | ToolMessage, content: Content, at: { index: number; view: View }): Message {
+    const { index, view } = at;
+    const { clearedBefore, cut } = view.compaction;
+    const { reader, maxResultChars } = this.limits;
+    const isResult = message.role === 'tool';
+    const isCut = cut !== undefined && index < cut.before && (isResult || cut.user);
+    if (!isResult && !isCut) return shownAs(message, content);
+
+    const text = textOf(content);
+    const handle = isResult ? message.toolCallId : handleOf(index);
+    const howToRead = (offset: number): string =>
+      reader ? ` To read or search it, call ${reader} with handle "${handle}" and offset ${offset}.` : '';
+    if (isResult && index < clearedBefore && (text.length > WORTH_CLEARING || typeof content !== 'string')) {
+      const status =
+        message.status === 'error' ? ' It was an error.' : message.outcome ? ' Its outcome is unknown.' : '';
+      return this.shortened(message, `[Result cleared to save space.${howToRead(0)}${status}]`, at);
+    }
+    // The reader keeps to the limit by itself, and cutting its pages would hide where the next one starts.
+    const limit = Math.min(
+      isCut ? cut.chars : Infinity,
+      isResult && message.name !== reader ? maxResultChars : Infinity,
+    );
+    const kept = isCut && cut.user ? withoutMedia(content, 'was left out to save space.') : content;
+    if (text.length <= limit) return shownAs(message, kept);
+
+    const head = headOf(text, limit);
+    const preview = `${head}\n[Truncated: ${head.length} of ${text.length} characters are shown, the rest was cut.${howToRead(head.length)}]`;
+    return this.shortened(message, preview, { ...at, kept });
+  }
+
+  /** The list of what ran inside a call stands at the end of its result, and must outlast any shortening. */
+  private shortened(
+    message: UserMessage | ToolMessage,
+    text: string,
+    { index, view, kept = '' }: { index: number; view: View; kept?: Content },
+  ): Message {
+    const ran = message.role === 'tool' && innerEffectsNote(effectsInside(this.conversation, index), detailOf(view));
+    const whole = ran ? `${text}\n\n${ran}` : text;
+    const media = typeof kept === 'string' ? [] : kept.filter((part) => part.type !== 'text');
+    return shownAs(message, media.length > 0 ? [{ type: 'text', text: whole }, ...media] : whole);
+  }
+}
+
+export function hasMedia({ content }: Message): boolean {
+  return typeof content !== 'string' && content.some((part) => part.type !== 'text');
+}
+
+function withoutMedia(content: Content, why: string): Content {
+  if (typeof content === 'string') return content;
+  return content.map((part) =>
+    part.type === 'text' ? part : { type: 'text', text: `[An attached ${part.type} ${why}]` },
+  );
+}
+
+function shownAs(message: UserMessage | ToolMessage, content: Content): Message {
+  if (content === message.content && !('artifact' in message)) return message;
+  const { artifact: _artifact, ...shown } = message as ToolMessage;
+  return frozenCopy({ ...shown, content });
+}
+
+function detailOf({ compaction, withheld }: View): number {
+  return withheld.notes ? 0 : (compaction.detail ?? FULL_DETAIL);
+}
+
+function note(content: string): Message {
+  return Object.freeze({ role: 'user', content, synthetic: true });
+}

@@ -1,0 +1,87 @@
+import { UsageError } from '../../errors';
+import type { ExternalResult } from '../../messages/approval';
+import { isContent } from '../../messages/content';
+import type { Content, ToolCall, ToolMessage } from '../../messages/message';
+import { Command } from '../../runtime/command';
+import { withValues } from '../../runtime/state';
+import { ToolResult } from '../../runtime/tool-result';
+import { writeResult } from '../results/write-result';
+import { PAUSED } from '../scan/scanned-tool';
+import { outcomeOfError } from './error-policy';
+import type { Executed } from './execute';
+import { FEEDBACK } from './feedback';
+import { refused } from './outcome';
+import type { Answered, Outcome } from './outcome';
+
+/**
+ * The third stage: what the method gave becomes a result, a state update and perhaps the end of the run.
+ * A method that returned has succeeded, whatever becomes of its value. It never rejects.
+ */
+export async function finalise(executed: Executed): Promise<Outcome> {
+  const { active, tool, instance, call, args, note } = executed.ready;
+  if (executed.kind === 'threw') {
+    const outcome = await outcomeOfError(executed.error, active);
+    return executed.isUnknown && outcome.kind !== 'stopped' ? asUnknown(outcome) : outcome;
+  }
+  const { value } = executed;
+  if (value === PAUSED) return { kind: 'waiting', for: 'inner', args: {} };
+
+  const outcome: Answered = {
+    kind: 'answered',
+    message: success(call, FEEDBACK.unwritable),
+    returned: { value },
+    note,
+  };
+  try {
+    const given =
+      value instanceof Command ? commandMessage(value, call) : value instanceof ToolResult ? value : undefined;
+    if (value instanceof Command) outcome.update = withValues({}, value.update ?? {});
+    if (given?.artifact !== undefined) outcome.message.artifact = given.artifact;
+    if (given && 'status' in given && given.status === 'error') outcome.message.status = 'error';
+    const content = given ? given.content : value;
+    if (typeof content === 'string' || (given && isContent(content) && content.length > 0)) {
+      outcome.message.content = content as Content;
+    } else {
+      outcome.data = await active.within(writeResult(content, { received: args, instance, method: tool.method }));
+      outcome.message.content = JSON.stringify(outcome.data) ?? FEEDBACK.acknowledged;
+    }
+  } catch (error) {
+    if (error instanceof UsageError) return { ...outcome, kind: 'failed', error };
+    process.emitWarning(`${call.name} ran, but its result cannot be written as JSON: ${Object(error).message}`);
+    return outcome;
+  }
+
+  const { returnDirect } = tool.options;
+  if (!returnDirect || outcome.message.status === 'error') return outcome;
+  try {
+    return { ...outcome, direct: returnDirect === true || (await active.within(returnDirect.call(instance, value))) };
+  } catch (error) {
+    return { ...outcome, kind: 'failed', error };
+  }
+}
+
+/** The outcome of a call that somebody else ran. */
+export function outcomeOfExternal(call: ToolCall, result: ExternalResult): Answered {
+  if ('error' in result) return refused(call, result.error);
+  const { value } = result;
+  if (typeof value === 'string') return { kind: 'answered', message: success(call, value) };
+  return { kind: 'answered', message: success(call, JSON.stringify(value) ?? FEEDBACK.acknowledged), data: value };
+}
+
+export function success({ id, name }: ToolCall, content: Content): ToolMessage {
+  return { role: 'tool', toolCallId: id, name, content, status: 'success' };
+}
+
+function asUnknown<Result extends { message: ToolMessage }>(outcome: Result): Result {
+  const { message } = outcome;
+  if (message.outcome) return outcome;
+  return { ...outcome, message: { ...message, content: FEEDBACK.unsure(String(message.content)), outcome: 'unknown' } };
+}
+
+function commandMessage({ update }: Command, { name }: ToolCall): Partial<ToolMessage> {
+  const [message = {}, ...others] = update?.messages ?? [{ role: 'tool' }];
+  if (others.length > 0 || ('role' in message && message.role !== 'tool')) {
+    throw new UsageError(`The Command of ${name} may hold one message only: the tool message that is its result.`);
+  }
+  return message;
+}

@@ -1,0 +1,127 @@
+import { setImmediate } from 'node:timers/promises';
+import { untilAborted } from '../../async/abort';
+import { ToolwrightError, UsageError } from '../../errors';
+import { isContent } from '../../messages/content';
+import type { Content } from '../../messages/message';
+import { toToolCall } from '../../messages/tool-call';
+import { wrapped } from '../middleware';
+import type { ToolCallRequest, ToolCallResult } from '../middleware';
+import { ActiveCall } from './active-call';
+import type { CallRequest } from './call-request';
+import { outcomeOfError } from './error-policy';
+import { errorResult, FEEDBACK, mustNotRepeat } from './feedback';
+import type { Answered, Failed, Outcome } from './outcome';
+
+/** A route's way through prepare, execute and finalise. It never rejects. */
+export type Stages = (call: ActiveCall) => Promise<Outcome>;
+
+/** Runs the stages inside the `wrapToolCall` middleware, if there is any. */
+export function wrapCall(request: CallRequest, stages: Stages): Promise<Outcome> {
+  const call = new ActiveCall(request);
+  const isWrapped = request.environment.middleware.some((layer) => layer.wrapToolCall);
+  return untilEnd(call, isWrapped ? () => new WrappedCall(call, stages).run() : stages);
+}
+
+async function untilEnd(call: ActiveCall, stages: Stages): Promise<Outcome> {
+  try {
+    return await stages(call);
+  } finally {
+    call.end();
+  }
+}
+
+/**
+ * Middleware sees only messages and errors. Whatever it does, the outcome keeps what the stages found out:
+ * that the method ran, or may have, and what it wrote.
+ */
+class WrappedCall {
+  /** The latest pass through the stages, and how it ended. */
+  private pass?: ActiveCall;
+  private inner?: Outcome;
+
+  constructor(
+    private readonly outer: ActiveCall,
+    private readonly stages: Stages,
+  ) {}
+
+  async run(): Promise<Outcome> {
+    const { outer } = this;
+    const { call, environment } = outer.request;
+    const { signal } = environment;
+    const chain = wrapped(environment.middleware, 'wrapToolCall', (request) => this.next(request));
+    try {
+      const answering = chain({ call, definition: outer.tool?.definition, runtime: outer.runtime });
+      // After an abort, a result that is already on its way out still gets through.
+      const result = await untilAborted(answering, signal).catch((error: unknown) =>
+        Promise.race([answering, setImmediate().then(() => Promise.reject(error))]),
+      );
+      const { inner } = this;
+      return inner?.kind === 'waiting' || inner?.kind === 'stopped' ? inner : this.withResult(result, inner);
+    } catch (error) {
+      const { inner } = this;
+      if (inner?.kind === 'stopped' || (inner?.kind === 'failed' && inner.error === error)) return inner;
+      const failed = await outcomeOfError(error, outer);
+      if (inner?.kind === 'waiting' || inner?.message.status !== 'success') {
+        return failed.kind === 'stopped'
+          ? failed
+          : { ...failed, message: { ...failed.message, ...this.uncertainty() } };
+      }
+      // The stages' own result is not shown in place of the middleware's, since it may have been due for masking.
+      const { artifact: _artifact, ...message } = inner.message;
+      const content = FEEDBACK.withheld + (failed.kind === 'answered' ? ` ${String(failed.message.content)}` : '');
+      const withheld = { message: { ...message, content }, update: inner.update };
+      return failed.kind === 'stopped' ? { kind: 'answered', ...withheld } : { ...failed, ...withheld };
+    }
+  }
+
+  private async next({ call: passed }: ToolCallRequest): Promise<ToolCallResult> {
+    const { request, tool } = this.outer;
+    let { inner } = this;
+    const isFinal =
+      inner?.kind === 'stopped' ||
+      (inner && inner.kind !== 'waiting' && mustNotRepeat(inner.message) && !tool?.options.idempotent);
+    if (!inner || !isFinal) {
+      const call = passed === request.call ? passed : toToolCall({ ...passed, id: request.call.id });
+      this.pass = new ActiveCall({ ...request, call }, this.outer);
+      inner = this.inner = await untilEnd(this.pass, this.stages);
+    }
+    if (inner.kind === 'answered') return inner.message;
+    if (inner.kind === 'waiting') return { ...errorResult(request.call, FEEDBACK.waiting), pending: true };
+    if (inner.kind === 'failed') throw inner.error;
+    throw inner.error ?? new ToolwrightError('The call was not run here: another run has taken it over.');
+  }
+
+  private withResult(result: ToolCallResult, inner: Answered | Failed | undefined): Answered {
+    if (!isContent(result?.content)) {
+      throw new UsageError('wrapToolCall must return a tool message, such as the one that next(request) gives.');
+    }
+    const { id: toolCallId, name } = this.outer.request.call;
+    const { pending: _pending, ...fields } = result;
+    const status = result.status === 'error' ? 'error' : 'success';
+    const isSame = inner?.message.content === result.content;
+    return {
+      kind: 'answered',
+      message: { ...fields, role: 'tool', toolCallId, name, status, ...this.uncertainty() },
+      returned: isSame ? inner.returned : { value: result.content },
+      data: isSame || inner?.data === undefined ? inner?.data : dataIn(result.content),
+      note: inner?.note,
+      update: inner?.update,
+      direct: inner?.direct && status === 'success',
+    };
+  }
+
+  private uncertainty(): { outcome: 'unknown' } | undefined {
+    const { pass, inner } = this;
+    const isRunning = pass?.started && !pass.ended;
+    return isRunning || (inner && 'message' in inner && inner.message.outcome) ? { outcome: 'unknown' } : undefined;
+  }
+}
+
+/** What middleware left of a result that was JSON, so that a mask holds for scripts and MCP clients too. */
+function dataIn(content: Content): unknown {
+  try {
+    return JSON.parse(content as string);
+  } catch {
+    return undefined;
+  }
+}
