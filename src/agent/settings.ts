@@ -6,7 +6,7 @@ import { MODEL, toChatModel } from '../models/to-chat-model';
 import { checkOptions, COUNT, FUNCTION, isCount, isFunction, isObject, LIST } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
 import { schemaOfSource } from '../schema';
-import { scan } from '../tools/scan/scanner';
+import { ToolList } from '../tools/scan/tool-list';
 import { REGISTRY_RULES, ToolRegistry } from '../tools/tool-registry';
 import type { AgentOptions, ContextBudget } from './agent-options';
 import type { AgentSettings } from './agent-settings';
@@ -62,7 +62,7 @@ export function settingsOf(options: AgentOptions): AgentSettings {
 
   const mistakes = new Set<string>();
   const report = (mistake: string): void => void mistakes.add(mistake);
-  const tools = scan(options.toolkits ?? [], container, report);
+  const tools = new ToolList(options.toolkits ?? [], container, report);
   const output = outputSchema && schemaOfSource(outputSchema, { where: 'outputSchema' }, report);
   if (mistakes.size > 0) throw new DefinitionError([...mistakes]);
 

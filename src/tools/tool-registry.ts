@@ -17,8 +17,8 @@ import { admitContext } from './environment';
 import type { RegistryOptions, RegistrySettings } from './environment';
 import type { CallOptions } from './run-options';
 import type { ScannedTool } from './scan/scanned-tool';
-import { scan } from './scan/scanner';
 import type { ToolkitEntry } from './scan/scanner';
+import { ToolList } from './scan/tool-list';
 import { ERROR_POLICY } from './scan/tool-rules';
 import { Standalone } from './standalone';
 
@@ -55,7 +55,7 @@ export function scanToolkits<Context = Record<string, unknown>>(
   if (!Array.isArray(toolkits)) throw new UsageError('The toolkits must be a list, such as [Courses].');
   const mistakes = optionMistakes(options as RegistryOptions, REGISTRY_RULES).map((line) => `scanToolkits: ${line}`);
   const settings = { ...options, container: options.container ?? Container } as RegistrySettings;
-  const tools = scan(toolkits, settings.container, (mistake) => mistakes.push(mistake));
+  const tools = new ToolList(toolkits, settings.container, (mistake) => mistakes.push(mistake));
   if (mistakes.length > 0) throw new DefinitionError([...new Set(mistakes)]);
   return new ToolRegistry(tools, settings);
 }
@@ -63,22 +63,27 @@ export function scanToolkits<Context = Record<string, unknown>>(
 /** The tools of some toolkits. Get one from `scanToolkits`, from `agent.tools`, or from the container. */
 export class ToolRegistry {
   /** @internal */
-  readonly scanned: readonly ScannedTool[];
+  readonly list: ToolList;
   /** @internal */
   readonly lookup: ToolLookup;
   /** @internal */
   readonly settings: RegistrySettings;
-  private index?: ToolIndex;
+  private readonly indexes = new WeakMap<readonly ScannedTool[], ToolIndex>();
 
   /** @internal */
-  constructor(tools: ReadonlyMap<string, ScannedTool>, settings: RegistrySettings) {
+  constructor(list: ToolList, settings: RegistrySettings) {
     this.settings = settings;
-    this.scanned = [...tools.values()];
+    this.list = list;
     this.lookup = {
-      find: (name) => tools.get(name),
+      find: (name) => list.find(name),
       offered: async (environment) =>
         (await enabledTools(this.scanned, environment)).map((tool) => tool.definition.name),
     };
+  }
+
+  /** @internal */
+  get scanned(): readonly ScannedTool[] {
+    return this.list.all();
   }
 
   /** Every tool as a model sees it, in the order of the toolkits and of their source. */
@@ -94,8 +99,9 @@ export class ToolRegistry {
 
   /** The definitions that match a query by full text, the best first. `limit` defaults to 10. */
   search(query: string, { limit = 10 }: { limit?: number } = {}): ToolDefinition[] {
-    this.index ??= new ToolIndex(this.definitions());
-    return this.index.rank(query).slice(0, limit);
+    const { indexes, scanned } = this;
+    if (!indexes.has(scanned)) indexes.set(scanned, new ToolIndex(this.definitions()));
+    return indexes.get(scanned)!.rank(query).slice(0, limit);
   }
 
   has(name: string): boolean {
@@ -129,13 +135,17 @@ export class ToolRegistry {
   }
 
   /** @internal */
-  async execute(call: RawToolCall, options: CallOptions, settings = this.settings): Promise<Answered | Failed> {
-    const route = await Standalone.open(this.lookup, settings, options);
+  async execute(
+    call: RawToolCall,
+    options: CallOptions,
+    { settings = this.settings, lookup = this.lookup } = {},
+  ): Promise<Answered | Failed> {
+    const route = await Standalone.open(lookup, settings, options);
     return route.answer(toToolCall({ ...call, id: call.id || newCallId() }));
   }
 
   private async invoke(call: RawToolCall, options: CallOptions = {}): Promise<unknown> {
-    const outcome = await this.execute(call, options, { ...this.settings, handleToolErrors: false });
+    const outcome = await this.execute(call, options, { settings: { ...this.settings, handleToolErrors: false } });
     if (outcome.returned) return outcome.returned.value;
     if (outcome.kind === 'failed') throw outcome.error;
     throw new ToolCallError(`${call.name}: ${textOf(outcome.message.content)}`);

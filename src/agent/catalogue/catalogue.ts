@@ -45,7 +45,7 @@ export class Catalogue {
     private readonly registry: ToolRegistry,
     { model, toolSearch, builtIn }: CatalogueOptions,
   ) {
-    const { scanned, settings } = registry;
+    const { list, scanned, settings } = registry;
     const maxTools = model.info?.maxTools ?? (toolSearch ? USUAL_MAX_TOOLS : Infinity);
     if (toolSearch) {
       this.search = new ToolSearch(registry, toolSearch === true ? {} : toolSearch, maxTools - 2);
@@ -55,9 +55,10 @@ export class Catalogue {
         `The agent has ${scanned.length} tools, and ${model.info?.provider} takes at most ${maxTools} in a request. ` +
           'Set toolSearch: true, which sends only the tools that a conversation needs.',
       );
-    } else if (!scanned.some((tool) => isGuarded(tool, settings)))
+    } else if (!list.canChange && !scanned.some((tool) => isGuarded(tool, settings)))
       this.constant = Object.freeze(registry.definitions());
     if (toolSearch || scanned.length < maxTools) this.reader = this.addBuiltIn(builtIn.reader);
+    if (!toolSearch) list.capacity = maxTools - this.builtIn.size;
   }
 
   /**
@@ -106,6 +107,7 @@ export class Catalogue {
     let { name } = tool;
     while (this.registry.has(name)) name += '_';
     this.builtIn.set(name, tool);
+    this.registry.list.reserve(name);
     return name;
   }
 }

@@ -12,7 +12,8 @@ import type { ToolSearchOptions } from '../agent-options';
 export class ToolSearch {
   private readonly pinned: ReadonlySet<string>;
   private readonly limit: number;
-  private readonly meanings: MeaningIndex | undefined;
+  private readonly embed: ToolSearchOptions['embed'];
+  private readonly meanings = new WeakMap<readonly ScannedTool[], MeaningIndex>();
 
   /** @param room How many pinned and loaded tools fit in a request. */
   constructor(
@@ -29,7 +30,7 @@ export class ToolSearch {
     if (this.pinned.size >= room)
       throw new UsageError(`toolSearch: pin fewer than ${room} tools, to leave room for others.`);
     this.limit = Math.min(options.limit ?? 10, room - this.pinned.size);
-    this.meanings = options.embed && new MeaningIndex(registry.definitions(), options.embed);
+    this.embed = options.embed;
   }
 
   /** The pinned tools, then the loaded ones. Those loaded longest ago make way only when the provider's limit is reached. */
@@ -38,20 +39,28 @@ export class ToolSearch {
     const latest = new Set(
       names.toSorted((a, b) => loaded.get(a)! - loaded.get(b)!).slice(this.pinned.size - this.room),
     );
-    return [...this.pinned, ...names.filter((name) => latest.has(name))].map((name) =>
-      this.registry.lookup.find(name)!,
+    return [...this.pinned, ...names.filter((name) => latest.has(name))].flatMap(
+      (name) => this.registry.lookup.find(name) ?? [],
     );
   }
 
   /** The best matches among the tools that are enabled. */
   async find(query: string, environment: Environment): Promise<ToolDefinition[]> {
     if (query.trim() === '') return [];
-    const ranked = this.meanings ? await this.meanings.rank(query) : this.registry.search(query, { limit: Infinity });
+    const ranked = await this.rank(query);
     const found: ScannedTool[] = [];
     for (let from = 0; from < ranked.length && found.length < this.limit; from += this.limit) {
-      const batch = ranked.slice(from, from + this.limit).map(({ name }) => this.registry.lookup.find(name)!);
+      const batch = ranked.slice(from, from + this.limit).flatMap(({ name }) => this.registry.lookup.find(name) ?? []);
       found.push(...(await enabledTools(batch, environment)));
     }
     return found.slice(0, this.limit).map((tool) => tool.definition);
+  }
+
+  private async rank(query: string): Promise<ToolDefinition[]> {
+    const { registry, meanings, embed } = this;
+    if (!embed) return registry.search(query, { limit: Infinity });
+    if (!meanings.has(registry.scanned))
+      meanings.set(registry.scanned, new MeaningIndex(registry.definitions(), embed));
+    return meanings.get(registry.scanned)!.rank(query);
   }
 }

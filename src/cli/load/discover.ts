@@ -3,6 +3,7 @@ import { ownDeclarations } from '../../decorators/declarations';
 import { isDeclaredToolkit } from '../../decorators/toolkit';
 import { AgentExecutor, ToolRegistry, UsageError } from '../../index';
 import type { ToolkitEntry } from '../../index';
+import { ChangingToolkit } from '../../tools/scan/changing-toolkit';
 import { isPlainObject } from '../../json/plain-json';
 import { boundServices } from './bound-services';
 
@@ -55,6 +56,7 @@ function prototypeOf(toolkit: unknown): object | null {
 }
 
 function isToolkit(value: unknown): boolean {
+  if (value instanceof ChangingToolkit) return true;
   for (let prototype = prototypeOf(value); prototype; prototype = Object.getPrototypeOf(prototype)) {
     if (ownDeclarations(prototype).size > 0 || isDeclaredToolkit(prototype)) return true;
   }

@@ -30,9 +30,9 @@ export async function loadSubject({ command, operands: [module], flags }: Comman
     return { tools: scanToolkits(found, { store }), options: { toolkits: found, store }, storage };
   }
   const agent = found instanceof AgentExecutor ? found : undefined;
-  const { scanned, settings } = agent?.tools ?? (found as ToolRegistry);
+  const { list, settings } = agent?.tools ?? (found as ToolRegistry);
   const store = settings.store ?? storage?.store;
-  const tools = new ToolRegistry(new Map(scanned.map((tool) => [tool.definition.name, tool])), { ...settings, store });
+  const tools = new ToolRegistry(list, { ...settings, store });
   return {
     tools,
     agent,
@@ -40,7 +40,7 @@ export async function loadSubject({ command, operands: [module], flags }: Comman
     // A getter, so that listing a registry's tools builds none of its services.
     get options(): Subject['options'] {
       if (agent) return { ...agent.settings.options, store };
-      const toolkits = scanned.map((tool) => ({ toolkit: tool.resolve(), only: [tool.definition.name] }));
+      const toolkits = list.all().map((tool) => ({ toolkit: tool.resolve(), only: [tool.definition.name] }));
       const { locks: _locks, ...shared } = settings;
       return { ...shared, toolkits, store };
     },

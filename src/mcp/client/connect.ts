@@ -3,7 +3,7 @@ import type { ConnectMcpOptions } from './options';
 import { RemoteTools } from './remote-tools';
 
 export interface McpConnection {
-  /** The server's tools, to list beside local ones: `toolkits: [Courses, ...files.toolkits]`. */
+  /** The server's tools as they come and go, to list beside local ones: `toolkits: [Courses, ...files.toolkits]`. */
   readonly toolkits: readonly object[];
   /** What the server says about using its tools. No model gets it unless you put it in the system prompt. */
   readonly instructions: string | undefined;
@@ -28,7 +28,7 @@ export async function connectMcp(options: ConnectMcpOptions): Promise<McpConnect
     throw error;
   }
   return {
-    toolkits: tools.toolkits,
+    toolkits: [tools.toolkit],
     get instructions() {
       return link.instructions;
     },

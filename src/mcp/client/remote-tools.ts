@@ -3,6 +3,7 @@ import { createTool, DefinitionError, scanToolkits, ToolwrightError, UsageError 
 import type { JsonSchema } from '../../index';
 import { reporter } from '../../async/reporter';
 import { isObject } from '../../options/check-options';
+import { ChangingToolkit } from '../../tools/scan/changing-toolkit';
 import { clientSdk } from '../sdk';
 import { callRemote } from './call-remote';
 import { Link } from './link';
@@ -20,7 +21,7 @@ const PATIENCE_MS = 2000;
 /** A server's tools as toolkits, kept up with the server's list. */
 export class RemoteTools {
   readonly link: Link;
-  toolkits: object[] = [];
+  readonly toolkit: ChangingToolkit;
   skipped: { name: string; reason: string }[] = [];
   private readonly onError: (error: unknown) => void;
   private names = new Map<string, string>();
@@ -30,6 +31,9 @@ export class RemoteTools {
 
   constructor(private readonly options: ConnectMcpOptions) {
     this.onError = reporter(options.onError);
+    this.toolkit = new ChangingToolkit((mistake) =>
+      this.onError(new ToolwrightError(`A tool of ${labelOf(options)} was left out: ${mistake}`)),
+    );
     this.link = new Link(options, () => this.refresh());
   }
 
@@ -94,7 +98,9 @@ export class RemoteTools {
       const what = `The tool ${JSON.stringify(name)} of ${labelOf(options)} was skipped`;
       this.onError(new ToolwrightError(`${what}: ${reason} Leave it out with \`filter\`.`));
     }
-    Object.assign(this, { listed, toolkits, skipped });
+    this.listed = listed;
+    this.skipped = skipped;
+    this.toolkit.toolkits = toolkits;
   }
 
   private async toolkitOf(tool: McpTool, schema: JsonSchema): Promise<object> {
