@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, InMemoryTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Exclude } from 'class-transformer';
+import { IsNumber, IsOptional, IsString } from 'class-validator';
 import { createAgent, InMemoryStore, ToolException, toolResult } from 'toolwright';
 import { createMcpServer, mcpBlock, serveHttp } from 'toolwright/mcp';
 import { scriptedModel } from 'toolwright/testing';
@@ -60,6 +61,69 @@ describe.each([
     while (!log.includes('a line for the log\nhalf a line')) await once(transport.stderr, 'data');
   });
 
+  test('readOnly and a title become annotations, and other tools claim nothing', async () => {
+    const toolkits = [tool('look', () => 1, { readOnly: true, title: 'Look it up' }), tool('pay', () => 1)];
+    const [look, pay] = (await (await served({ toolkits })).listTools()).tools;
+    expect(look.title).toBe('Look it up');
+    expect(look.annotations).toEqual({
+      title: 'Look it up',
+      readOnlyHint: true,
+      destructiveHint: false,
+      idempotentHint: true,
+    });
+    expect([pay.annotations, pay.outputSchema]).toEqual([undefined, undefined]);
+  });
+
+  test('returns gives an output schema, and structured content that the client accepts', async () => {
+    class Order {
+      @IsNumber() total: any;
+      @IsOptional() @IsString() note: string;
+      @Exclude() margin: string;
+    }
+    const order = Object.assign(new Order(), { total: '12.5', note: null, margin: 'hunter2', extra: 1 });
+    const client = await served({
+      toolkits: [
+        tool('one', () => order, { returns: () => Order }),
+        tool('list', () => [order], { returns: () => [Order] }),
+        tool('word', () => '12', { returns: () => String }),
+        tool('written', () => '{"total":1}', { returns: () => Order }),
+        tool('full', () => Promise.reject(new ToolException('Full.')), { returns: () => Order, handleToolError: true }),
+      ],
+    });
+    const { tools } = await client.listTools();
+    expect(tools[0].outputSchema).toMatchObject({ properties: { total: { type: 'number' } } });
+    const results = await Promise.all(tools.map(({ name }) => call(client, name)));
+    const wrapped = (result) => (mode === 'legacy' ? { result } : result);
+    const sent = { total: 12.5, extra: 1 };
+    expect(results.map((result) => result.structuredContent)).toEqual([
+      sent,
+      wrapped([sent]),
+      wrapped('12'),
+      { total: 1 },
+      undefined,
+    ]);
+    expect(JSON.stringify([tools, results])).not.toMatch(/margin|hunter2/);
+  });
+
+  test.each([undefined, false])(
+    'an unknown or external tool is a protocol error, under handleToolErrors: %p',
+    async (handleToolErrors) => {
+      const client = await served({ toolkits: [tool('ask', () => 1, { external: true })], handleToolErrors });
+      expect((await client.listTools()).tools).toEqual([]);
+      for (const name of ['absent', 'ask']) await expect(call(client, name)).rejects.toMatchObject({ code: -32602 });
+    },
+  );
+
+  test('a tool gets the HTTP request of its own call, which is the one that context saw', async () => {
+    const seen = [];
+    const context = ({ request }) => (seen.push(request), {});
+    const client = await served({
+      context,
+      toolkits: [tool('same', (_, { request }) => seen.includes(request) && request !== seen[0] && request.method)],
+    });
+    expect([textIn(await call(client, 'same')), textIn(await call(client, 'same'))]).toEqual(['POST', 'POST']);
+  });
+
   test('enabled and authorize hold for each caller, and the context is built once for a request', async () => {
     const run = jest.fn(() => 'ran');
     const context = jest.fn(byHeader);
@@ -68,7 +132,7 @@ describe.each([
     const [admin, guest] = [await connect(over(url, 'admin')), await connect(over(url, 'guest'))];
     expect((await admin.listTools()).tools).toHaveLength(1);
     expect((await guest.listTools()).tools).toEqual([]);
-    expect(textIn(await call(guest, 'purge', { id: 1 }))).toMatch(/^Unknown tool/);
+    await expect(call(guest, 'purge', { id: 1 })).rejects.toMatchObject({ code: -32602 });
     expect(textIn(await call(admin, 'purge', { id: 2 }))).toMatch(/not authorized/);
     expect(run).not.toHaveBeenCalled();
     context.mockClear();
@@ -163,12 +227,14 @@ describe.each([
       { type: 'image', url: `data:image/png;base64,${PIXEL}` },
       { type: 'image', url: 'https://example.com/a.png' },
       mcpBlock(audio),
+      { type: 'file', mediaType: 'application/pdf', url: 'data:application/pdf;base64,JVBERg==', filename: 'a b.pdf' },
     ];
     const client = await served({ toolkits: [tool('show', () => toolResult({ content }))] });
     expect((await call(client, 'show')).content).toEqual([
       { type: 'image', data: PIXEL, mimeType: 'image/png' },
       { type: 'resource_link', uri: 'https://example.com/a.png', name: 'image' },
       audio,
+      { type: 'resource', resource: { uri: 'attachment:a%20b.pdf', mimeType: 'application/pdf', blob: 'JVBERg==' } },
     ]);
   });
 
@@ -218,6 +284,27 @@ describe('on any transport', () => {
     const toolkits = [tool('read', () => toolResult({ content }))];
     const client = await connected({ toolkits, middleware: [{ wrapToolCall }] });
     expect((await call(client, 'read')).content).toEqual([{ type: 'text', text: 'redacted' }]);
+  });
+
+  test('structured content is what middleware left of the result', async () => {
+    const wrapToolCall = async (_, next) => ({ ...(await next()), content: '{"card":"****"}' });
+    const toolkits = [tool('read', () => ({ card: '4111' }), { returns: { type: 'object' } })];
+    const client = await connected({ toolkits, middleware: [{ wrapToolCall }] });
+    expect((await call(client, 'read')).structuredContent).toEqual({ card: '****' });
+  });
+
+  test('a result that differs from returns is sent as it is, and reported', async () => {
+    const onError = jest.fn();
+    const returns = { type: 'object', properties: { count: { type: 'integer' } } };
+    const client = await connected({ toolkits: [tool('count', () => ({ count: 'many' }), { returns })], onError });
+    expect(await call(client, 'count')).toMatchObject({ isError: false, structuredContent: { count: 'many' } });
+    expect(onError.mock.calls[0][0].message).toMatch(/differs from its `returns`[^]*count/);
+  });
+
+  test('a mistake in returns shows at the start', () => {
+    expect(() => createMcpServer({ toolkits: [tool('a', () => 1, { returns: { type: 'strng' } })] })).toThrow(
+      /returns/,
+    );
   });
 
   test('a flood of progress is thinned out', async () => {

@@ -1,5 +1,8 @@
 import type { CallToolRequest, CallToolResult, InputRequiredResult, Tool } from '@modelcontextprotocol/server';
 import { ToolInputError } from '../../index';
+import { excerpt } from '../../json/excerpt';
+import type { ToolLookup } from '../../tools/call/call-request';
+import type { ScannedTool } from '../../tools/scan/scanned-tool';
 import { toBlocks } from '../content';
 import { serverSdk } from '../sdk';
 import type { Server, ServerContext } from '../sdk-types';
@@ -8,6 +11,7 @@ import { requests } from './inject-request';
 import { serviceOf } from './options';
 import type { McpServerOptions, Service } from './options';
 import { progressSender } from './progress';
+import { toCallResult, toListedTool } from './served-tool';
 
 /**
  * An MCP server for some toolkits, to connect to one transport of the official SDK.
@@ -28,20 +32,17 @@ export function serverFor(service: Service): Server {
   return server;
 }
 
+/** Nobody could answer an external call that came over MCP. */
+function servedTool({ tools }: Service, name: string): ScannedTool | undefined {
+  const tool = tools.lookup.find(name);
+  return tool?.options.external ? undefined : tool;
+}
+
 async function listTools(service: Service, { http, mcpReq }: ServerContext): Promise<{ tools: Tool[] }> {
-  const { tools } = service;
   const { signal } = mcpReq;
   try {
-    const caller = await service.callerOptions(http);
-    const definitions = await tools.enabledDefinitions({ ...caller, signal });
-    return {
-      tools: definitions.map(({ name, description, parameters }) => ({
-        name,
-        description,
-        inputSchema: parameters as Tool['inputSchema'],
-        ...(tools.get(name).traits.idempotent && { annotations: { idempotentHint: true } }),
-      })),
-    };
+    const definitions = await service.tools.enabledDefinitions({ ...(await service.callerOptions(http)), signal });
+    return { tools: definitions.flatMap(({ name }) => servedTool(service, name) ?? []).map(toListedTool) };
   } catch (error) {
     if (!signal.aborted) service.report(error);
     const { ProtocolError, INTERNAL_ERROR } = serverSdk();
@@ -57,17 +58,32 @@ async function callTool(
   const callbacks = [progressSender(mcpReq)];
   requests.set(callbacks, mcpReq);
   const elicitation = service.elicitApproval ? elicitationOf(server, mcpReq) : undefined;
+  const tool = servedTool(service, name);
+  // The pipeline asks what is on offer only for a name that is unknown, or hidden from this caller.
+  let isUnknown = false;
+  const lookup: ToolLookup = {
+    find: (wanted) => servedTool(service, wanted),
+    async offered() {
+      isUnknown = true;
+      return [];
+    },
+  };
   try {
-    const caller = await service.callerOptions(http);
-    const options = { ...caller, signal, callbacks, approve: elicitation?.approve };
-    const { content, status } = await service.tools.call({ name, args }, options);
-    return elicitation?.question ?? { content: toBlocks(content), isError: status === 'error' };
+    const options = { ...(await service.callerOptions(http)), signal, callbacks, approve: elicitation?.approve };
+    const outcome = await service.tools.execute({ name, args }, options, { lookup });
+    if (!isUnknown || outcome.message.status === 'success') {
+      if (outcome.kind === 'failed') throw outcome.error;
+      if (elicitation?.question) return elicitation.question;
+      return server.projectCallToolResult(await toCallResult(outcome, tool, service.report), tool?.returns?.jsonSchema);
+    }
   } catch (error) {
     // Under `handleToolErrors: false` a bad call throws, and its feedback is still meant for the caller.
     if (error instanceof ToolInputError && error.toolName === name) return failure(error.message);
     if (!signal.aborted) service.report(error);
     return failure('The tool failed with an internal error.');
   }
+  const { ProtocolError, INVALID_PARAMS } = serverSdk();
+  throw new ProtocolError(INVALID_PARAMS, `Unknown tool ${JSON.stringify(excerpt(name, 80))}.`);
 }
 
 function failure(text: string): CallToolResult {

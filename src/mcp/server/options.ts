@@ -56,8 +56,11 @@ export function serviceOf<Context extends object>(options: McpServerOptions<Cont
     context: typeof context === 'function' ? await context(caller) : context,
     request: caller.request,
   });
+  const tools = registryOf(toolkits, rest);
+  // A mistake in `returns` shows on its first use, which should be now.
+  for (const { returns } of tools.scanned) void returns?.jsonSchema;
   return {
-    tools: registryOf(toolkits, rest),
+    tools,
     info: { name: name ?? ours.name, version: version ?? ours.version },
     instructions,
     elicitApproval: elicitApproval === true,

@@ -1,0 +1,57 @@
+import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
+import { textOf, ToolwrightError } from '../../index';
+import { describeProblems } from '../../schema';
+import type { Answered } from '../../tools/call/outcome';
+import type { ScannedTool } from '../../tools/scan/scanned-tool';
+import { parsedJson, toBlocks } from '../content';
+
+/** A tool as a client's list shows it. Without a hint, a client must take a tool for destructive. */
+export function toListedTool({ definition, options, returns }: ScannedTool): Tool {
+  const { name, description, parameters } = definition;
+  const { title, readOnly, idempotent } = options;
+  const annotations = {
+    ...(title && { title }),
+    ...(readOnly && { readOnlyHint: true, destructiveHint: false }),
+    ...(idempotent && { idempotentHint: true }),
+  };
+  return {
+    name,
+    title,
+    description,
+    inputSchema: parameters as Tool['inputSchema'],
+    outputSchema: returns?.jsonSchema,
+    ...(Object.keys(annotations).length > 0 && { annotations }),
+  };
+}
+
+export async function toCallResult(
+  outcome: Answered,
+  tool: ScannedTool | undefined,
+  report: (error: unknown) => void,
+): Promise<CallToolResult> {
+  const { content, status, name } = outcome.message;
+  const result = { content: toBlocks(content), isError: status === 'error' };
+  if (result.isError || !tool?.returns) return result;
+  const data = dataOf(outcome, tool.returns.jsonSchema.type);
+  try {
+    // A client checks strictly, so the data is repaired as arguments are: "12.50" from a database becomes a number.
+    const checked = await tool.returns.check(data);
+    if (checked.ok) return { ...result, structuredContent: checked.repaired };
+    const problems = describeProblems(checked.problems);
+    report(
+      new ToolwrightError(
+        `The result of ${name} differs from its \`returns\`, so a client may refuse it:\n${problems}`,
+      ),
+    );
+  } catch (error) {
+    report(error);
+  }
+  return { ...result, structuredContent: data };
+}
+
+/** A result that is text already may be the JSON that `returns` describes. */
+function dataOf({ data, returned, message }: Answered, type: unknown): unknown {
+  if (data !== undefined) return data;
+  const text = typeof returned?.value === 'string' ? returned.value : textOf(message.content);
+  return [type].flat().includes('string') ? text : (parsedJson(text) ?? text);
+}
