@@ -119,6 +119,26 @@ test("the application's spans and an inner agent's nest with ours, and the reade
   expect(pathOf(named('write'))).toEqual(['POST /chat', 'write']);
 });
 
+test("a sub-agent's calls nest under the outer call, also after a pause", async () => {
+  manageContext();
+  const inner = createAgent({
+    model: scriptedModel([calls('pay'), 'Paid.']),
+    toolkits: [tool('pay', () => 'ok', { approval: true })],
+    middleware: [openTelemetry({ tracerProvider, agentName: 'inner' })],
+  });
+  const agent = traced(
+    [calls(['ask', { input: 'Pay.' }]), 'Hi.'],
+    [agentTool(inner, { name: 'ask', description: 'Ask.' })],
+  );
+  const path = ['invoke_agent advisor', 'execute_tool ask', 'invoke_agent inner', 'execute_tool pay'];
+  const { pending } = await agent.invoke('Go', { threadId: 't1' });
+  expect(pathOf(named('execute_tool pay'))).toEqual(path);
+  expect(spans().filter(({ status }) => status.code === SpanStatusCode.ERROR)).toEqual([]);
+  exporter.reset();
+  await agent.resume('t1', { decisions: { [pending[0].id]: { approve: true } } });
+  expect(pathOf(named('execute_tool pay'))).toEqual(path);
+});
+
 describe('content', () => {
   async function runWith(options) {
     const toolkits = [
