@@ -41,7 +41,9 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
   if (outcome.kind === 'stopped') {
     if (outcome.error !== undefined) throw outcome.error;
   } else if (outcome.kind === 'waiting') {
-    const { for: kind, args, note } = outcome;
+    const { for: kind, note } = outcome;
+    // Recorded arguments are those that run afterwards, and an outer call keeps its own.
+    const args = kind === 'inner' ? undefined : outcome.args;
     await journal.append({ type: 'wait', ...place, kind, args, note, readOnly: options?.readOnly || undefined });
   } else await recordResult(run, place, outcome);
 }
