@@ -20,7 +20,7 @@ export function foldCall(round: Round, entry: CallEntry, unknownCalls: ToolCall[
   switch (entry.type) {
     case 'wait':
       progress.waiting = frozenCopy(entry);
-      progress.shown = progress.waiting.args ?? progress.shown;
+      if (entry.kind !== 'inner') progress.shown = progress.waiting.args;
       progress.note ??= entry.note;
       // Whoever is handed the call may run it at once.
       if (entry.kind === 'external') progress.mayHaveEffect = !entry.readOnly;

@@ -1,0 +1,206 @@
+import { createAgent, humanMessage, InMemoryThreads, ModelError, textOf, toolResult } from 'toolwright';
+import { scriptedModel } from 'toolwright/testing';
+import { expectValidHistory } from '../support/history';
+import { calls, collect, tool } from '../support/script';
+
+const onThread = { threadId: 't' };
+const words = (length) => 'the job ran well and ended '.repeat(length / 27);
+const sizeOf = ({ messages, tools }) => JSON.stringify([messages, tools]).length;
+const overflow = (tokens?) => new ModelError('Too long.', { provider: 'p', refused: 'overflow', tokens });
+const refusal = () => new ModelError('Filtered.', { provider: 'p', refused: 'content' });
+
+/** A model behind a provider that answers some requests with an error. */
+function behind(refuse, answer: any = () => 'ok', name = 'small') {
+  const [refused, taken] = [[], []];
+  const script = scriptedModel((request) => {
+    const error = refuse(request);
+    (error ? refused : taken).push(request);
+    expectValidHistory(request.messages);
+    return error || answer(request);
+  });
+  return { generate: script.generate, info: { provider: 'p', model: name }, refused, taken };
+}
+const loadOnce = ({ messages }) => (messages.at(-1).role === 'tool' ? 'ok' : calls('load'));
+
+describe.each([
+  ['with its limit', (size) => ({ limit: 10_000, sent: size / 4 })],
+  ['without one', () => undefined],
+])('after an overflow %s', (_how, tokensOf) => {
+  const small = (answer?) =>
+    behind((request) => sizeOf(request) > 40_000 && overflow(tokensOf(sizeOf(request))), answer);
+
+  test('the same run goes on, no call is repeated, and another process knows the limit', async () => {
+    const [threads, load, model] = [new InMemoryThreads(), jest.fn(() => words(9000)), small(loadOnce)];
+    for (let turn = 0; turn < 20; turn++) {
+      const agent = createAgent({ model, threads, toolkits: [tool('load', load)] });
+      expect((await agent.invoke('Load it.', onThread)).output).toBe('ok');
+    }
+    expect([load.mock.calls.length, model.refused.length]).toEqual([20, 1]);
+  });
+
+  test('a pasted message is cut, and the model can read on in it', async () => {
+    const model = small(({ messages }) => {
+      const [, handle] = textOf(messages[0].content).match(/handle "(.*?)"/) ?? [];
+      return messages.at(-1).role === 'tool'
+        ? messages.at(-1).content
+        : calls(['read_result', { handle, query: 'the code' }]);
+    });
+    const agent = createAgent({ model, threads: new InMemoryThreads() });
+    const events = await collect(agent.stream(`${words(600_000)} The code is 4711.`, onThread));
+    expect(events.at(-1).result.output).toMatch('4711');
+    expect(events.at(-1).result.messages[0].content.length).toBeGreaterThan(599_000);
+    expect(events[0]).toEqual({ type: 'withheld', reason: 'length', indexes: [0] });
+  });
+});
+
+test('an overflow that nothing can mend is the error of its run, and hides nothing for good', async () => {
+  let isBroken = false;
+  const model = behind(() => isBroken && overflow());
+  const agent = createAgent({ model, threads: new InMemoryThreads() });
+  await agent.invoke(words(3000), onThread);
+  isBroken = true;
+  await expect(agent.invoke('Two', onThread)).rejects.toThrow('Too long.');
+  expect(model.refused.length).toBeLessThan(5);
+  isBroken = false;
+  await agent.invoke('Three', onThread);
+  expect(model.taken.at(-1).messages[0].content).toBe(words(3000));
+});
+
+test('a file at an address that overflows is left out, and teaches no limit', async () => {
+  const model = behind(({ messages }) => JSON.stringify(messages).includes('book.pdf') && overflow());
+  const agent = createAgent({ model, threads: new InMemoryThreads() });
+  const file = { type: 'file', mediaType: 'application/pdf', url: 'https://example.com/book.pdf' } as const;
+  await agent.invoke({ messages: [humanMessage([{ type: 'text', text: 'Read it.' }, file])] }, onThread);
+  await agent.invoke(words(20_000), onThread);
+  expect(model.taken.at(-1).messages.at(-1).content).toBe(words(20_000));
+});
+
+describe('after a refusal of content', () => {
+  const image = (name) => ({ type: 'image', url: `https://example.com/${name}.png` }) as const;
+  const refusing = (word, answer?, name?) =>
+    behind(({ messages }) => JSON.stringify(messages).includes(word()) && refusal(), answer, name);
+  const shown = (model) => JSON.stringify(model.taken.at(-1).messages);
+
+  test('the newest media go first, for that model alone', async () => {
+    const threads = new InMemoryThreads();
+    const model = refusing(() => 'huge.png');
+    const agent = createAgent({ model, threads });
+    await agent.invoke({ messages: [humanMessage([image('fine')])] }, onThread);
+    const events = await collect(
+      agent.stream({ messages: [humanMessage([{ type: 'text', text: 'See?' }, image('huge')])] }, onThread),
+    );
+    await createAgent({ model, threads }).invoke('And now?', onThread);
+    expect(events).toContainEqual({ type: 'withheld', reason: 'refused', indexes: [2] });
+    expect([shown(model), model.refused.length]).toEqual([
+      expect.stringMatching(/fine\.png.*See\?.*image was withheld/),
+      1,
+    ]);
+
+    const other = behind(() => false, undefined, 'other');
+    await agent.invoke('And you?', { ...onThread, model: other });
+    expect(shown(other)).toMatch('huge.png');
+  });
+
+  test('a result goes, and its call and status stay', async () => {
+    const model = refusing(() => 'FORBIDDEN', loadOnce);
+    const toolkits = [tool('load', () => toolResult({ content: [{ type: 'text', text: 'FORBIDDEN' }, image('a')] }))];
+    const { messages } = await createAgent({ model, toolkits }).invoke('Load it.');
+    expect(shown(model)).toMatch(/Load it\..*"load".*status \\"success\\"/);
+    expect(textOf(messages[2].content)).toBe('FORBIDDEN');
+  });
+
+  test('a filtered message fails its own turn, and only it is withheld from the next', async () => {
+    const model = refusing(() => 'FORBIDDEN');
+    const agent = createAgent({ model, threads: new InMemoryThreads() });
+    await agent.invoke('I am in Oslo.', onThread);
+    await expect(agent.invoke('FORBIDDEN', onThread)).rejects.toThrow('Filtered.');
+    expect(model.refused.length).toBeLessThanOrEqual(4);
+    await agent.invoke('Sorry.', onThread);
+    expect(shown(model)).toMatch(/Oslo.*"ok".*was withheld.*Sorry/);
+  });
+
+  test('old text that the filter has come to refuse goes in the last attempt', async () => {
+    let word = 'nothing';
+    const model = refusing(() => word, loadOnce);
+    const agent = createAgent({
+      model,
+      threads: new InMemoryThreads(),
+      toolkits: [tool('load', () => toolResult({ content: [image('a')] }))],
+    });
+    for (const text of ['An OLD word.', 'More.']) await agent.invoke(text, onThread);
+    word = 'OLD';
+    expect((await agent.invoke('Harmless.', onThread)).output).toBe('ok');
+    expect(model.refused.length).toBeLessThanOrEqual(3);
+  });
+});
+
+describe('what ran', () => {
+  test.each([
+    ['one call larger than the budget', 1, 120_000],
+    ['3,000 small calls', 3000, 0],
+  ])('stays in view after %s', async (_name, count, length) => {
+    const mails = Array.from({ length: count }, (_, index) => ['send_mail', { body: words(length), to: `p${index}` }]);
+    const rounds = [0, 1000, 2000]
+      .filter((from) => from < count)
+      .map((from) => calls(...mails.slice(from, from + 1000)));
+    const model = scriptedModel([...rounds, 'Sent.']);
+    await createAgent({ model, toolkits: [tool('send_mail', () => 'sent')], contextBudget: 32_000 }).invoke('Write.');
+    const { messages } = model.requests.at(-1);
+    expect(messages.at(-2).content).toBe('Write.');
+    expect(messages.at(-1).content).toMatch(
+      count === 1 ? /send_mail succeeded: \{"to":"p0"/ : 'send_mail succeeded (3000 calls)',
+    );
+  });
+
+  test('and the task stay in view after a correction', async () => {
+    const notes = Array.from({ length: 12 }, (_, n) => calls(['note', { text: words(800), n }]));
+    const model = scriptedModel(['Not JSON.', ...notes, '{}']);
+    await createAgent({
+      model,
+      toolkits: [tool('note', () => 'ok')],
+      contextBudget: 2500,
+      outputSchema: { type: 'object' },
+    }).invoke('TASK');
+    expect(model.requests.every(({ messages }) => messages.some(({ content }) => content === 'TASK'))).toBe(true);
+    expect(JSON.stringify(model.requests.at(-1).messages).match(/n\\?":\d+/g)).toHaveLength(12);
+  });
+});
+
+describe('a summary', () => {
+  async function after60Turns(summarize) {
+    const threads = new InMemoryThreads();
+    const plain = createAgent({ model: scriptedModel(() => 'ok'), threads });
+    for (let turn = 0; turn < 60; turn++) await plain.invoke(`FACT${turn}_ ${words(500)}`, onThread);
+    const model = scriptedModel(() => 'ok');
+    const agent = createAgent({ model, threads, contextBudget: { maxTokens: 2000, summarize } });
+    return { model, goOn: () => agent.invoke('Go on.', onThread) };
+  }
+
+  test('covers all that is dropped, in parts that its model takes, and outlasts an empty one', async () => {
+    const summarize = behind(
+      (request) => sizeOf(request) > 3000 && overflow(),
+      () => (summarize.taken.length === 1 ? 'THE GIST' : { text: '', finish: 'length' }),
+    );
+    const { model, goOn } = await after60Turns(summarize);
+    await goOn();
+    const seen = JSON.stringify([summarize.taken, model.requests]);
+    expect(new Set(seen.match(/FACT\d+_/g)).size).toBe(60);
+    expect(model.requests[0].messages[0].content).toMatch('THE GIST');
+  });
+
+  test('that meets an outage drops nothing', async () => {
+    let isDown = true;
+    const summarize = behind(() => isDown && new ModelError('Down.', { provider: 'p', retryable: true }));
+    const { goOn } = await after60Turns(summarize);
+    await expect(goOn()).rejects.toThrow('Down.');
+    isDown = false;
+    await goOn();
+    expect(JSON.stringify(summarize.taken)).toMatch('FACT0_');
+  });
+});
+
+test('millions of capitals break no later count of tokens', async () => {
+  const agent = createAgent({ model: scriptedModel(['ok']), contextBudget: 32_000, threads: new InMemoryThreads() });
+  await expect(agent.invoke(`€ ${'A'.repeat(12e6)}`, onThread)).rejects.toThrow('contextBudget');
+  expect((await agent.invoke('Hi', onThread)).output).toBe('ok');
+});
