@@ -1,7 +1,10 @@
 import 'reflect-metadata';
-import { Container } from 'typedi';
+import * as typedi from 'typedi';
 import type { Constructable, ContainerInstance } from 'typedi';
 import type { Class } from './value-options';
+
+// Imported whole, or webpack trims typedi's entry and runs its circular imports in an order that throws.
+const { Container } = typedi;
 
 // Without metadata, only the source tells `constructor() { super(x) }` from an inherited constructor.
 // Compilers write the same, passing on `arguments`, for a class that has fields but no constructor.

@@ -18,10 +18,10 @@ export const LOWEST_VERSIONS: Readonly<Record<string, string>> = {
   '@temporalio/workflow': '1.28.0',
   'html-to-text': '9.0.0',
   'ipaddr.js': '2.2.0',
-  libsql: '0.5.0',
+  libsql: '0.5.4',
   mathjs: '15.0.0',
-  openai: '5.0.0',
-  pg: '8.0.3',
+  openai: '5.9.0',
+  pg: '8.12.0',
   'quickjs-emscripten-core': '0.32.0',
 };
 

@@ -35,7 +35,8 @@ describe.each([
     expect((await ask()).message.content).toBe('Hi');
     expect(performance.now() - start).toBeGreaterThan(650);
     expect(server.requests[1].text).toBe(server.requests[0].text);
-    for (const { headers } of server.requests) expect(headers['user-agent']).toContain(`OpenAI/JS ${version}.`);
+    const { VERSION } = require(version === 7 ? 'openai-7/version' : 'openai/version');
+    for (const { headers } of server.requests) expect(headers['user-agent']).toContain(`OpenAI/JS ${VERSION}`);
   });
 
   test('retries a 500 twice by default, and then says what happened', async () => {

@@ -1,21 +1,12 @@
-import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import { chatCall, chatReply, startProvider } from '../support/provider-server';
+import { install, root, run, tool } from './run';
 
 jest.setTimeout(900_000);
 
-const root = path.resolve(__dirname, '../..');
 const folder = mkdtempSync(path.join(tmpdir(), 'toolwright-package-'));
-const run = async (cwd, command, args, env = {}) =>
-  (
-    await promisify(execFile)(command, args, { cwd, env: { ...process.env, ...env } }).catch((error) =>
-      Promise.reject(new Error(`${error.message}\n${error.stdout}`)),
-    )
-  ).stdout;
-const tool = (file) => path.join(root, 'node_modules', file);
 
 const program = ({ inject, type }) => `
 import { Container, Inject, Service, Token } from 'typedi';
@@ -84,7 +75,7 @@ describe.each(Object.keys(sources))('installed from %s', (source) => {
   beforeAll(async () => {
     mkdirSync(project);
     write('package.json', '{ "private": true }');
-    await run(project, 'npm', ['install', '--prefer-offline', await sources[source](), '@types/node@20']);
+    await install(project, await sources[source](), '@types/node@20');
     write('main.cts', reflected);
     write('main.mts', reflected);
     write('explicit.ts', explicit);
@@ -143,12 +134,15 @@ describe.each(Object.keys(sources))('installed from %s', (source) => {
   test('init makes a project that installs and passes its test', async () => {
     const made = `${project}-made`;
     await run(project, 'npx', ['--no', 'toolwright', 'init', made]);
-    await run(made, 'npm', ['install', '--prefer-offline']);
+    await install(made);
     await expect(run(made, 'npm', ['test'])).resolves.toEqual(expect.any(String));
   });
 
-  test('the command loads TypeScript', async () => {
+  test('the command loads TypeScript, once the project has the compiler', async () => {
     write('kit.ts', reflected.replace(/^const model[^]*/m, 'export { Courses };'));
-    expect(await run(project, 'npx', ['--no', 'toolwright', 'list', 'kit.ts'])).toMatch('book_course');
+    const list = () => run(project, 'npx', ['--no', 'toolwright', 'list', 'kit.ts']);
+    await expect(list()).rejects.toThrow('npm install --save-dev typescript@6');
+    await install(project, '--save-dev', 'typescript@5.0');
+    expect(await list()).toMatch('book_course');
   });
 });

@@ -77,7 +77,6 @@ describe('the schema', () => {
     ],
     [[v.Allow()], {}],
     [[v.IsEmail({}, { each: true })], { type: 'array', items: { type: 'string', format: 'email' } }],
-    [[v.IsStrongPassword()], { type: 'string', description: 'Must pass the check isStrongPassword.' }],
     [[v.IsUUID()], { type: 'string', format: 'uuid' }],
     [[v.IsNotEmpty(), v.Matches(/^a/)], { type: 'string', minLength: 1, pattern: '^a' }],
     [[v.Matches(/^a/i)], { type: 'string', description: 'Must match /^a/i regular expression.' }],
@@ -89,6 +88,13 @@ describe('the schema', () => {
   ])('needs no reflection (%#)', (decorators, expected) => {
     expect(propertiesOf(dtoWith(...decorators)).x).toEqual(expected);
   });
+
+  // class-validator 0.13, on which this suite also runs, has no such validator.
+  if ('IsStrongPassword' in v) {
+    test('names a validator whose message states no rule', () => {
+      expect(propertiesOf(dtoWith(v.IsStrongPassword())).x.description).toBe('Must pass the check isStrongPassword.');
+    });
+  }
 
   test("shows a subclass's own validators in place of its parent's, as class-validator enforces them", async () => {
     class Parent {
@@ -269,7 +275,7 @@ describe('class-transformer', () => {
     );
     expect(schema.jsonSchema.properties).toEqual({ x: { type: 'string', maxLength: 5 } });
     expect(await accepted(schema, { x: 'a,b' })).toEqual({ x: ['a', 'b'] });
-    expect(await feedback(schema, { x: 'a,b,c' })).toContain('no more than 2 elements');
+    expect(await feedback(schema, { x: 'a,b,c' })).toContain('more than 2 elements');
   });
 
   test('a @Transform that makes a date gets the text', async () => {

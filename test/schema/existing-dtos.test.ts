@@ -1,5 +1,5 @@
 import { OmitType, PartialType } from '@nestjs/mapped-types';
-import { instanceToPlain, plainToInstance } from 'class-transformer';
+import { classToPlain, plainToClass } from 'class-transformer';
 import { IsEmail, IsInt, IsOptional, IsString, registerDecorator, ValidateIf } from 'class-validator';
 import { Field, scanToolkits } from 'toolwright';
 import { tool } from '../support/script';
@@ -19,7 +19,7 @@ test("@Field follows a property through NestJS's mapped types, and changes nothi
     additionalProperties: false,
   });
   await expect(echo(Update).invoke({ seats: 90 })).rejects.toThrow('at most 20');
-  expect(instanceToPlain(plainToInstance(Booking, { course: 'a', seats: 90 }))).toEqual({ course: 'a', seats: 90 });
+  expect(classToPlain(plainToClass(Booking, { course: 'a', seats: 90 }))).toEqual({ course: 'a', seats: 90 });
 });
 
 test('an address in any script passes @IsEmail, and a condition on another property leaves the key optional', async () => {

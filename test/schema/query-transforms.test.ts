@@ -1,4 +1,4 @@
-import { plainToInstance, Transform, Type } from 'class-transformer';
+import { plainToClass, Transform, Type } from 'class-transformer';
 import { IsBoolean, IsInt, IsString, ValidateNested } from 'class-validator';
 import { scanToolkits } from 'toolwright';
 import { tool } from '../support/script';
@@ -40,7 +40,7 @@ test('a transform that parses JSON text gets the value as such text, even if it 
     }
   };
   class Query {
-    @Transform(({ value }) => plainToInstance(Sort, JSON.parse(value))) @ValidateNested() @Type(() => Sort) one: Sort;
+    @Transform(({ value }) => plainToClass(Sort, JSON.parse(value))) @ValidateNested() @Type(() => Sort) one: Sort;
     @Transform(orNothing) @IsString({ each: true }) tags: string[];
     @Transform(({ value }) => JSON.parse(value)) @IsInt({ each: true }) ids: number[];
     @Transform(({ value }) => [value].flat().filter(Boolean)) @IsString({ each: true }) words: string[];

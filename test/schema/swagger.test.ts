@@ -22,6 +22,8 @@ describe("Swagger's metadata", () => {
     [{ type: String, description: 'Whose' }, Object, { type: 'string', description: 'Whose' }],
     [{ type: 'integer' }, Number, { type: 'integer' }],
     [{ type: Date }, Object, { type: 'string', format: 'date-time' }],
+    [{ type: 'string', format: 'date-time' }, Date, { type: 'string', format: 'date-time' }],
+    [{ type: 'object' }, Tag, tag],
     [{ enum: Size }, Object, { type: 'string', enum: ['s', 'l'] }],
     [{ enum: Size, isArray: true }, Array, { type: 'array', items: { type: 'string', enum: ['s', 'l'] } }],
     [{ type: [Number] }, Object, { type: 'array', items: { type: 'number' } }],
@@ -144,6 +146,19 @@ test('a @Type that looks at the value picks the class, whose rules then hold', a
   const { details } = await accepted(schema, { kind: 'card', details: { number: '4' } });
   expect(details).toStrictEqual(Object.assign(new Card(), { number: 4 }));
   expect(await feedback(schema, { kind: 'tag', details: { name: 'a', number: 4 } })).toContain('details.number: there');
+});
+
+test('a constructor may copy from its argument, and @Equals(undefined) bars a property', async () => {
+  class Dto {
+    @v.IsString() name: string;
+    @v.Equals(undefined) id: never;
+    role = 'user';
+    constructor(source: Dto) {
+      this.name = source.name;
+    }
+  }
+  expect(Object.keys(shown(Dto))).toEqual(['name']);
+  expect(await accepted(ofSource(Dto), { name: 'a' })).toEqual({ name: 'a', role: 'user' });
 });
 
 test('an initialiser that breaks its rules is a placeholder, not a default', () => {

@@ -190,11 +190,14 @@ test("a part that cannot be written is a note without the error's text, and the 
   const fail = () => {
     throw new Error('postgres://secret');
   };
+  const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
   const parts = [{ toJSON: fail }, Promise.resolve().then(fail), (async function* () {})(), new Subject()];
   expect(await writeResult({ id: 1, parts })).toEqual({
     id: 1,
     parts: Array(4).fill('[This value could not be read]'),
   });
+  expect(warn).toHaveBeenCalledTimes(1);
+  warn.mockRestore();
   expect(() => toJsonValue({ rows: Promise.resolve([]) })).toThrow('Await it first');
 });
 

@@ -32,7 +32,7 @@ export function changesBetween(before: unknown, after: unknown): Change[] {
   const changes: Change[] = [];
   function compare(old: unknown, next: unknown, path: string): void {
     if (changes.length === MAX_CHANGES || Object.is(old, next)) return;
-    if (isObject(old) && isObject(next) && Array.isArray(old) === Array.isArray(next)) {
+    if (hasMembers(old) && hasMembers(next) && Array.isArray(old) === Array.isArray(next)) {
       for (const key of new Set([...Object.keys(old), ...Object.keys(next)])) {
         const inner = Array.isArray(old) ? `${path}[${key}]` : path ? `${path}.${key}` : key;
         compare(ownValue(old, key), ownValue(next, key), inner);
@@ -43,7 +43,7 @@ export function changesBetween(before: unknown, after: unknown): Change[] {
   return changes;
 }
 
-function isObject(value: unknown): value is object {
+function hasMembers(value: unknown): value is object {
   return typeof value === 'object' && value !== null;
 }
 

@@ -9,8 +9,8 @@ export type Compiler = typeof TypeScript & {
   getUseDefineForClassFields(options: TypeScript.CompilerOptions): boolean;
 };
 
-/** Version 7 has no JavaScript API. Microsoft publishes version 6 under this name, to be installed beside it. */
-const BESIDE_SEVEN = '@typescript/typescript6';
+/** Version 7 has no JavaScript API. This keeps it as `tsc`, and gives its name to version 6. */
+const BESIDE_SEVEN = 'typescript@npm:@typescript/typescript6 @typescript/native@npm:typescript@7';
 
 /**
  * The project's own TypeScript 5 or 6, since defaults that change reflected types, such as `strict`, differ between
@@ -19,20 +19,18 @@ const BESIDE_SEVEN = '@typescript/typescript6';
 export function compilerFor(file: string): Compiler {
   // Not the file itself: what a TypeScript file requires is resolved by the compiler that is being looked for.
   const loaders = [join(dirname(file), 'package.json'), __filename].map((start) => createRequire(start));
-  for (const load of loaders) {
-    const name = ['typescript', BESIDE_SEVEN].find((candidate) => /^[56]\./.test(versionOf(candidate, load)));
-    if (name) return load(name);
-  }
-  const version = versionOf('typescript', loaders[0]);
+  const load = loaders.find((loader) => /^[56]\./.test(versionFor(loader)));
+  if (load) return load('typescript');
+  const version = versionFor(loaders[0]);
   throw new UsageError(
     `The command needs TypeScript 5 or 6 to load ${relative('', file)}, and the project has ${version}. ` +
-      `Run: npm install --save-dev ${version === 'none' ? 'typescript@6' : BESIDE_SEVEN}`,
+      `Run: npm install --save-dev ${version.startsWith('7.') ? BESIDE_SEVEN : 'typescript@6'}`,
   );
 }
 
-function versionOf(name: string, load: NodeJS.Require): string {
+function versionFor(load: NodeJS.Require): string {
   try {
-    return load(`${name}/package.json`).version;
+    return load('typescript/package.json').version;
   } catch {
     return 'none';
   }

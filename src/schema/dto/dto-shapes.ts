@@ -10,7 +10,7 @@ import type { Findings } from '../problems';
 import { isUserClass, objectSchema, plainShape } from '../shape';
 import type { Member, Shape } from '../shape';
 import type { ShapeMaker } from '../shape-maker';
-import { addOtherKeys, instantiate } from './instantiate';
+import { addOtherKeys, construct, instantiate } from './instantiate';
 import type { Slot } from './instantiate';
 import { excludesAll, lineage, propertiesOf } from './properties';
 import type { Property } from './properties';
@@ -135,7 +135,7 @@ export class DtoShapes {
 
     // A result's validators need only its class. An entity's constructor may want arguments.
     const create = (): JsonObject =>
-      samples.length > 0 ? (new dto() as JsonObject) : Object.create(result ? { constructor: dto } : dto.prototype);
+      samples.length > 0 ? construct(dto) : Object.create(result ? { constructor: dto } : dto.prototype);
     entry.revive = (json, path, findings) => {
       if (!isObject(json)) return undefined;
       const instance = instantiate(create(), slots, { json, path, findings });
@@ -150,7 +150,7 @@ export class DtoShapes {
   /** Two fresh instances, which show the initialisers and whether each gives the same value every time. */
   private samplesOf(dto: Class, where: string, mayFail: boolean): JsonObject[] {
     try {
-      return [new dto(), new dto()] as JsonObject[];
+      return [construct(dto), construct(dto)];
     } catch (error) {
       const problem = `new ${dto.name}() threw "${(error as Error).message}"`;
       if (!mayFail) this.shapes.complain(where, `${problem}. Give the DTO a constructor that needs no arguments.`);
@@ -195,7 +195,7 @@ export class DtoShapes {
     const cases = new Map<unknown, Shape>();
     for (const { name, value } of subTypes) {
       const tag = { key, value: name, isKept };
-      if (typeof value === 'function') cases.set(name, this.shapeOf(value, where, { tag }));
+      if (typeof value === 'function') cases.set(name, this.shapeOf(value, where, { tag, isNested: true }));
       else this.shapes.complain(where, `the subtype "${name}" is undefined. Define its class before this one.`);
     }
     return {

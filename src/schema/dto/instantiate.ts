@@ -1,3 +1,4 @@
+import type { Class } from '../../decorators/value-options';
 import { setOwn } from '../../json/plain-json';
 import { innermost } from '../apply-options';
 import { copy } from '../../json/json-value';
@@ -19,6 +20,16 @@ interface Source {
   json: JsonObject;
   path: Path;
   findings: Findings;
+}
+
+/** A constructor that copies from its argument is given an empty object. */
+export function construct(dto: Class): JsonObject {
+  try {
+    return new dto() as JsonObject;
+  } catch (error) {
+    if (dto.length === 0) throw error;
+    return new dto({} as never) as JsonObject;
+  }
 }
 
 /**

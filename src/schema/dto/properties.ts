@@ -99,7 +99,7 @@ function readProperties(dto: Class): Property[] {
       name === undefined ||
       isExcluded ||
       !isWritable(dto, name) ||
-      (conditional.length === 0 && validators.some((validator) => validator.name === 'isEmpty'));
+      (conditional.length === 0 && validators.some(forbidsAnyValue));
     return {
       ...undecoratedProperty(dto, name),
       key: exposure?.name ?? name,
@@ -129,6 +129,10 @@ export function undecoratedProperty(dto: Class, name: string): Property {
 /** Whether the class has `@Exclude()` itself, and so takes only what it exposes. */
 export function excludesAll(dto: Class): boolean {
   return decoratorsOf(dto).getStrategy(dto) === 'excludeAll';
+}
+
+function forbidsAnyValue({ name, constraints }: Validator): boolean {
+  return name === 'isEmpty' || (name === 'equals' && constraints[0] === undefined);
 }
 
 /** In older releases the rule of `@IsOptional` has no name, and only its source tells it from a `@ValidateIf`. */

@@ -53,6 +53,9 @@ export function propertyShape(
   const ofApi = (): Shape | undefined => {
     // On a Map, Swagger describes the whole.
     const shape = reflected === Map ? undefined : apiShape(isCollection ? (apiItems ?? api) : api, apiSite);
+    // Swagger may document a Date as its text, and a DTO as a mere object.
+    const isVaguer = reflected === Date ? shape?.schema.type === 'string' : isUserClass(reflected) && isRecord(shape);
+    if (isVaguer) return ofType(reflected) ?? shape;
     // A query's DTO often documents an object as the text that holds it.
     const isOfScalar = shape && ![undefined, 'object'].includes(shape.schema.type as string);
     return isOfScalar && (validated === Object || (nested && property.transforms.length === 0)) ? undefined : shape;
@@ -72,6 +75,10 @@ export function propertyShape(
   item ??= nested && isCollection ? builtInShape(Object)! : anyShape();
   const shape = isCollection ? collectionShape(item, reflected) : item;
   return isUnknown && exemptTypes.length > 0 ? withExemptTypes(shape, exemptTypes, shapes) : shape;
+}
+
+function isRecord(shape: Shape | undefined): boolean {
+  return shape?.schema.type === 'object' && !shape.schema.properties;
 }
 
 /** The property is a union, whose validators are for one of its types. */

@@ -31,6 +31,7 @@ export function writeResult(value: unknown, { received, instance, method }: Resu
 
 class ResultWriter extends JsonWriter {
   private readonly awaited: Promise<() => void>[] = [];
+  private hasWarned = false;
   private outcomes?: Map<object, Promise<unknown>>;
 
   get isWaiting(): boolean {
@@ -43,9 +44,11 @@ class ResultWriter extends JsonWriter {
     return this.finish();
   }
 
-  /** The error's text is not shown: no policy has let it through. */
+  /** The error's text goes to the developer alone: no policy has let it through to the model. */
   protected override failed(error: unknown, { holder }: Slot): unknown {
     if (holder === this.top || error instanceof Unwritable) throw error;
+    if (!this.hasWarned) process.emitWarning(`A part of a tool's result cannot be written: ${Object(error).message}`);
+    this.hasWarned = true;
     return '[This value could not be read]';
   }
 
