@@ -2,27 +2,51 @@ import js from '@eslint/js';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-/** The stages of `src`. A stage imports values only from the stages before it. */
-const stages = [['messages', 'errors'], ['decorators'], ['schema'], ['runtime'], ['tools'], ['models'], ['agent']];
-const edges = ['storage', 'toolkits', 'http', 'mcp', 'otel', 'temporal', 'testing', 'cli'];
+/** The layers of `src`. Each imports only from those before it, types too. */
+const layers = [
+  ['async', 'json'],
+  ['messages'],
+  ['errors'],
+  ['options', 'search'],
+  ['runtime', 'sandbox'],
+  ['decorators'],
+  ['schema'],
+  ['container', 'models'],
+  ['tools'],
+  ['agent'],
+];
 
-const layering = stages.map((folders, index) => ({
-  files: folders.map((folder) => `src/${folder}/**`),
-  rules: {
-    '@typescript-eslint/no-restricted-imports': [
-      'error',
-      {
-        patterns: [
-          {
-            regex: `^(\\.\\./)+(${[...stages.slice(index + 1).flat(), ...edges].join('|')})(/|$)`,
-            allowTypeImports: true,
-            message: 'A stage imports values only from the stages before it.',
-          },
-        ],
-      },
-    ],
-  },
-}));
+/** The edges stand on the public entry and on the layers up to `schema`. Here is what else each of them may import. */
+const edges = {
+  storage: [],
+  http: ['tools/results/'],
+  toolkits: [],
+  otel: [],
+  chat: ['http/', 'tools/results/'],
+  mcp: ['http/', 'tools/results/', 'tools/scan/', 'tools/call/(call-request|outcome)'],
+  nestjs: ['chat', 'mcp', 'http/', 'tools/scan/', 'tools/results/'],
+  temporal: ['agent/steps', 'storage/', 'tools/(environment|middleware|results/)'],
+  testing: ['tools/call/(feedback|checks)'],
+  cli: ['storage/sqlite', 'testing', 'mcp', 'nestjs', 'models/', 'tools/'],
+};
+
+function forbid(folders, forbidden, message) {
+  return {
+    files: folders.map((folder) => `src/${folder}/**`),
+    rules: { 'no-restricted-imports': ['error', { patterns: [{ regex: `^(\\.\\./)+${forbidden}(/|$)`, message }] }] },
+  };
+}
+
+const above = (index) => [...layers.slice(index + 1).flat(), ...Object.keys(edges)];
+const layering = [
+  ...layers.map((folders, index) =>
+    forbid(folders, `(${[...above(index), 'index'].join('|')})`, 'A layer imports only from the layers before it.'),
+  ),
+  ...Object.entries(edges).map(([edge, allowed]) => {
+    const closed = above(layers.findIndex(([folder]) => folder === 'schema')).filter((folder) => folder !== edge);
+    return forbid([edge], `(?!${[...allowed, '$'].join('|')})(${closed.join('|')})`, 'An edge uses the public entry.');
+  }),
+];
 
 export default tseslint.config(
   { ignores: ['**/dist/', 'coverage/', 'bench/results/'] },
