@@ -19,3 +19,7 @@ export type { Opening } from './loop/opening';
 export { createRun } from './loop/run';
 export type { Listener, Run } from './loop/run';
 export { runCall } from './loop/run-call';
+export { admitContext, createEnvironment, middlewareOf } from '../tools/environment';
+export type { Environment } from '../tools/environment';
+export { wrapped } from '../tools/middleware';
+export { toJsonValue } from '../tools/results/to-json-value';

@@ -1,37 +1,38 @@
-import { EventStream, scopeFor, threadOf } from '../agent/steps';
-import type { EventSink } from '../agent/steps';
-import type { AgentResult } from '../messages/agent-result';
-import { UsageError } from '../errors';
+import { EventStream, middlewareOf, scopeFor, threadOf, wrapped } from '../agent/steps';
+import type { AgentExecutor, EventSink } from '../agent/steps';
 import { onAbort, withinGrace } from '../async/abort';
+import { UsageError } from '../errors';
+import type {
+  AgentEvent,
+  AgentInput,
+  AgentResult,
+  InvokeOptions,
+  ResumeOptions,
+  RunOptions,
+  RunRequest,
+} from '../index';
 import { notify } from '../messages/events';
-import type { AgentEvent, Callback } from '../messages/events';
-import { wrapped } from '../tools/middleware';
-import type { RunRequest } from '../tools/middleware';
-import { middlewareOf } from '../tools/environment';
-import type { AgentInput, InvokeOptions, ResumeOptions } from '../tools/run-options';
+import { refOf } from '../storage/runs/run-address';
+import type { SentRun } from '../storage/runs/run-address';
 import { followRun } from './follow-run';
 import type { ClientParts } from './follow-run';
 import type { RemoteRun } from './remote-run';
 import type { RunQueue } from './run-queue';
-import { newRun, refOf } from './run-request';
-import type { NewRun } from './run-request';
+import { newRun } from './run-request';
 
 const RUN_ID = /^[\da-f-]{36}$/;
 
 type Fields = Record<string, unknown>;
-type SentRun = Pick<NewRun, 'id' | 'address'>;
+type Remote<Options> = Omit<Options, 'store' | 'approve' | 'request'>;
 
-/** The options of `invoke`, without those that cannot leave the process. The context must be JSON. */
-export type RemoteInvokeOptions<Context = object, State = Fields> = Omit<
-  InvokeOptions<Context, State>,
-  'store' | 'approve'
->;
+/** The options of `invoke`, without those that cannot leave the process. The context must be JSON, and a model a name. */
+export type RemoteInvokeOptions<Context = object, State = Fields> = Remote<InvokeOptions<Context, State>>;
 
-/** The options of `resume`, without those that cannot leave the process. The context must be JSON. */
-export type RemoteResumeOptions<Context = object, State = Fields> = Omit<
-  ResumeOptions<Context, State>,
-  'store' | 'approve'
->;
+/** The same of `resume`. */
+export type RemoteResumeOptions<Context = object, State = Fields> = Remote<ResumeOptions<Context, State>>;
+
+/** The same of `regenerate`. */
+export type RemoteRunOptions<Context = object, State = Fields> = Remote<RunOptions<Context, State>>;
 
 interface Parts extends ClientParts {
   queue: RunQueue;
@@ -40,12 +41,17 @@ interface Parts extends ClientParts {
 
 /** Sends an agent's runs to its workers. It calls no model and no tool itself. */
 export class AgentClient<Context extends object = object, State extends object = Fields, Output = unknown> {
+  /** The agent's own. */
+  readonly threads: AgentExecutor<Context, State, Output>['threads'];
+  readonly #executor: AgentExecutor<Context, State, Output>;
   readonly #parts: Parts;
   readonly #closing = new AbortController();
   #closed?: Promise<void>;
 
   /** @internal */
-  constructor(parts: Parts) {
+  constructor(executor: AgentExecutor<Context, State, Output>, parts: Parts) {
+    this.threads = executor.threads;
+    this.#executor = executor;
     this.#parts = parts;
   }
 
@@ -72,7 +78,7 @@ export class AgentClient<Context extends object = object, State extends object =
 
   /** As the executor's `resume`. A crash needs none: another worker finishes the run. */
   resume(threadId: string, options: RemoteResumeOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
-    return this.#run({ options: { ...options, threadId } }) as Promise<AgentResult<State, Output>>;
+    return this.#run({ options: { ...options, threadId: threadId ?? '' } }) as Promise<AgentResult<State, Output>>;
   }
 
   /** The same run as `resume`, as live events. */
@@ -80,7 +86,7 @@ export class AgentClient<Context extends object = object, State extends object =
     threadId: string,
     options: RemoteResumeOptions<Context, State> = {},
   ): AsyncIterableIterator<AgentEvent<State, Output>> {
-    return this.#stream({ options: { ...options, threadId } });
+    return this.#stream({ options: { ...options, threadId: threadId ?? '' } });
   }
 
   /** The same run as `resume`, without waiting for it. */
@@ -88,14 +94,43 @@ export class AgentClient<Context extends object = object, State extends object =
     threadId: string,
     options: Omit<RemoteResumeOptions<Context, State>, 'signal' | 'callbacks'> = {},
   ): Promise<RemoteRun<State, Output>> {
-    return this.#start({ options: { ...options, threadId } });
+    return this.#start({ options: { ...options, threadId: threadId ?? '' } });
+  }
+
+  /** As the executor's `regenerate`. */
+  regenerate(threadId: string, options: RemoteRunOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
+    const request: RunRequest = { options: { ...options, threadId: threadId ?? '' }, regenerate: true };
+    return this.#run(request) as Promise<AgentResult<State, Output>>;
+  }
+
+  /** The same run as `regenerate`, as live events. */
+  streamRegenerate(
+    threadId: string,
+    options: RemoteRunOptions<Context, State> = {},
+  ): AsyncIterableIterator<AgentEvent<State, Output>> {
+    return this.#stream({ options: { ...options, threadId: threadId ?? '' }, regenerate: true });
+  }
+
+  /** As the executor's `follow`, which gives each step as it is recorded. A `RemoteRun` also gives text as it is written. */
+  follow(
+    threadId: string,
+    options?: Pick<RunOptions<Context>, 'context' | 'signal' | 'detailed'>,
+  ): Promise<AsyncIterableIterator<AgentEvent<State, Output>> | null> {
+    return this.#executor.follow(threadId, options);
+  }
+
+  /** As the executor's `cancel`. It also reaches a run that no worker has started yet, if no other is under way. */
+  async cancel(threadId: string, options: { context?: Context } = {}): Promise<boolean> {
+    if (await this.#executor.cancel(threadId, options)) return true;
+    const { agent, queue } = this.#parts;
+    return queue.cancelFirst(threadOf(agent, threadId, await scopeFor(agent, options.context))[1]);
   }
 
   /** The run with this id, or `null`. With `scope`, it needs the context, and reaches only that scope. */
   async attach(runId: string, options: { context?: Context } = {}): Promise<RemoteRun<State, Output> | null> {
     const scope = await scopeFor(this.#parts.agent, options.context);
     const id = String(runId).trim().toLowerCase();
-    const run = RUN_ID.test(id) ? await this.#parts.queue.find(id) : undefined;
+    const run = RUN_ID.test(id) ? await this.#parts.queue.table.find(id) : undefined;
     return run && JSON.stringify(run.address.scope) === JSON.stringify(scope) ? this.#handle(run) : null;
   }
 
@@ -114,8 +149,11 @@ export class AgentClient<Context extends object = object, State extends object =
     return (this.#closed ??= this.#parts.disconnect());
   }
 
-  #stream({ input, options }: RunRequest): AsyncIterableIterator<AgentEvent<State, Output>> {
-    return eventsOf((sink, signal) => this.#run({ input, options: { ...options, signal } }, { sink }), options.signal);
+  #stream({ options, ...request }: RunRequest): AsyncIterableIterator<AgentEvent<State, Output>> {
+    return eventsOf(
+      (sink, signal) => this.#run({ ...request, options: { ...options, signal } }, { sink }),
+      options.signal,
+    );
   }
 
   /** `wrapRun` may hold a guard, so it wraps a started run too, for as long as this process lives. */
@@ -135,11 +173,13 @@ export class AgentClient<Context extends object = object, State extends object =
     { sink, onSent }: { sink?: EventSink; onSent?(run: SentRun): void } = {},
   ): Promise<AgentResult> {
     const { agent, queue } = this.#parts;
+    const listeners = new Set(Array.isArray(request.options.callbacks) ? request.options.callbacks : []);
     const sendAndFollow = async (passed: RunRequest): Promise<AgentResult> => {
-      const { signal, callbacks } = passed.options;
+      const { signal, callbacks, detailed } = passed.options;
       const run = await this.#send(passed, Boolean(sink ?? onSent));
+      callbacks?.forEach((callback) => listeners.add(callback));
       onSent?.(run);
-      return this.#follow(run, { signal, callbacks, sink }).catch(async (error: unknown) => {
+      return this.#follow(run, { signal, callbacks, detailed, sink }).catch(async (error: unknown) => {
         if (signal?.aborted) await queue.cancel(run.id).catch(warnOfLostCancel);
         throw error;
       });
@@ -148,7 +188,7 @@ export class AgentClient<Context extends object = object, State extends object =
       withinGrace(sendAndFollow(passed), passed.options.signal),
     );
     const result = await chain(request);
-    notify(request.options.callbacks ?? [], { type: 'done', result });
+    notify([...listeners], { type: 'done', result });
     return result;
   }
 
@@ -160,19 +200,23 @@ export class AgentClient<Context extends object = object, State extends object =
 
   async #follow(
     run: SentRun,
-    { signal, sink, callbacks = [] }: { signal?: AbortSignal; sink?: EventSink; callbacks?: readonly Callback[] },
+    { signal, sink, callbacks, detailed }: Pick<RunOptions, 'signal' | 'callbacks' | 'detailed'> & { sink?: EventSink },
   ): Promise<AgentResult> {
     const controller = new AbortController();
     const links = [signal, this.#closing.signal].map(
       (from) => from && onAbort(from, () => controller.abort(from.reason)),
     );
     const onEvent = (event: AgentEvent): Promise<void> | undefined => {
-      notify(callbacks, event);
+      notify(callbacks ?? [], event);
       sink?.push(event);
       return sink?.drained();
     };
     try {
-      const following = { signal: controller.signal, onEvent: sink || callbacks.length > 0 ? onEvent : undefined };
+      const following = {
+        signal: controller.signal,
+        detailed,
+        onEvent: sink || callbacks?.length ? onEvent : undefined,
+      };
       return await followRun(this.#parts, { id: run.id, ref: refOf(run) }, following);
     } finally {
       links.forEach((unlink) => unlink?.());
@@ -184,7 +228,8 @@ export class AgentClient<Context extends object = object, State extends object =
       id: run.id,
       threadId: run.address.threadId,
       result: ({ signal } = {}) => this.#follow(run, { signal }) as Promise<AgentResult<State, Output>>,
-      events: (options = {}) => eventsOf((sink, signal) => this.#follow(run, { sink, signal }), options.signal),
+      events: (options = {}) =>
+        eventsOf((sink, signal) => this.#follow(run, { sink, signal, detailed: options.detailed }), options.signal),
       cancel: () => this.#parts.queue.cancel(run.id),
     };
   }

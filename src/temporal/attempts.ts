@@ -1,17 +1,17 @@
 import { onAbort } from '../async/abort';
 import type { ThreadLease, Threads } from '../runtime/threads';
+import { HIDDEN_SCOPE } from '../storage/runs/run-address';
+import type { OpenRun, RunTable } from '../storage/runs/run-table';
 import { RunStopped } from './held-runs';
-import { HIDDEN_SCOPE } from './run-database';
+import type { TemporalSettings } from './options';
 import type { RunQueue } from './run-queue';
-import type { OpenRun, RunTable } from './run-table';
+import type { Stored } from './run-request';
 import type { RunWatcher } from './run-watcher';
-import { storedError } from './stored-error';
-
-const HEARTBEAT_MS = 500;
+import { CANCELLED, storedError } from './stored-error';
 
 /** One try at one step, with the run's thread held. */
 export interface Attempt {
-  open: OpenRun;
+  open: OpenRun<Stored>;
   lease: ThreadLease;
   signal: AbortSignal;
   /** From 1. */
@@ -30,10 +30,10 @@ export class TryLater extends Error {
 
 export interface AttemptParts {
   threads: Threads;
-  /** Gives each step a lease of its own, as long as `takeoverMs`. */
   stepLeases: Threads;
   queue: RunQueue;
-  table: RunTable;
+  table: RunTable<Stored>;
+  settings: TemporalSettings;
   watcher: RunWatcher;
   shutdown: AbortController;
 }
@@ -45,16 +45,18 @@ export interface AttemptParts {
  * @returns `'ended'` if the run is over, and `'stopped'` if it was cancelled meanwhile.
  */
 export async function attempt<Value>(
-  { threads, stepLeases, queue, table, watcher, shutdown }: AttemptParts,
+  parts: AttemptParts,
   { runId, step, cancelled }: { runId: string; step: string; cancelled?: boolean },
   work: (attempt: Attempt) => Promise<Value>,
 ): Promise<Value | 'ended' | 'stopped'> {
+  const { threads, stepLeases, queue, table, watcher, settings, shutdown } = parts;
   const { ApplicationFailure, Context } = require('@temporalio/activity') as typeof import('@temporalio/activity');
   const activity = Context.current();
   const controller = new AbortController();
   const { signal } = controller;
   const follow = (from: AbortSignal): (() => void) => onAbort(from, () => controller.abort(from.reason));
-  const heartbeat = setInterval(() => activity.heartbeat(), HEARTBEAT_MS);
+  // Temporal Cloud bills each heartbeat. One that comes late costs only an attempt, which waits for the step's lease.
+  const heartbeat = setInterval(() => activity.heartbeat(), settings.takeoverMs / 2);
   const unlink = follow(shutdown.signal);
   onAbort(activity.cancellationSignal, () => activity.cancellationDetails?.workerShutdown && shutdown.abort());
 
@@ -63,21 +65,26 @@ export async function attempt<Value>(
   let keepMs = 0;
   try {
     // If the workflow itself was cancelled, nobody has written the mark yet.
-    if (cancelled) await queue.markCancelled(runId);
+    if (cancelled) await queue.table.markCancelled(runId, CANCELLED);
     const stepRef = { scope: HIDDEN_SCOPE, id: `${runId}/${step}` };
     stepLease = await stepLeases.acquire(stepRef, { signal: activity.cancellationSignal });
     follow(stepLease.lost);
     const open = await table.open(runId);
     if (!open) return 'ended';
-    watcher
-      .until(runId, (status) => status.cancelled !== open.cancelled, signal)
-      .then(() => controller.abort(new RunStopped()))
-      .catch(() => {});
+    const stop = (): void => controller.abort(new RunStopped());
+    watcher.until(runId, (status) => status.cancelled !== open.cancelled, signal).then(stop, () => {});
+
+    lease = await threads.acquire(open.ref, { owner: runId, signal });
+    follow(lease.lost);
+    // `agent.cancel` knows only the thread's lease. A step that finds the mark there passes it on to the run.
+    if (!open.cancelled && lease.cancelled.aborted) {
+      await queue.table.markCancelled(runId, CANCELLED);
+      open.cancelled = true;
+    }
+    if (!open.cancelled) onAbort(lease.cancelled, stop);
 
     const { attempt: tries, workflowExecution, activityId } = activity.info;
     const retries = tries > 1 ? await table.countRetry(runId, `${workflowExecution?.runId}/${activityId}`) : 0;
-    lease = await threads.acquire(open.ref, { owner: runId, signal });
-    follow(lease.lost);
     return await work({ open, lease, signal, number: retries + 1 });
   } catch (error) {
     if (error instanceof RunStopped || signal.reason instanceof RunStopped) return 'stopped';
@@ -94,10 +101,20 @@ export async function attempt<Value>(
   } finally {
     unlink();
     controller.abort();
-    // The thread stays the run's through a pause that is longer than its lease.
-    if (keepMs > 0) setTimeout(() => lease?.leave(), keepMs).unref();
+    if (lease && keepMs > 0) keepThroughPause(parts, { runId, lease, keepMs });
     else lease?.leave();
     await stepLease?.release();
     clearInterval(heartbeat);
   }
+}
+
+/** The thread stays the run's through a pause that is longer than its lease, and a `cancel` cuts the pause short. */
+function keepThroughPause(
+  { queue, shutdown }: AttemptParts,
+  { runId, lease, keepMs }: { runId: string; lease: ThreadLease; keepMs: number },
+): void {
+  const timer = setTimeout(() => (unlink(), lease.leave()), keepMs).unref();
+  const unlink = onAbort(shutdown.signal, () => (clearTimeout(timer), lease.leave()));
+  // If this fails, the next attempt finds the mark.
+  onAbort(lease.cancelled, () => void queue.cancel(runId).catch(() => {}));
 }

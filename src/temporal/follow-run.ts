@@ -1,11 +1,11 @@
 import { isWait, Narrator, pausedResult, readEntries, storedResult } from '../agent/steps';
-import type { AgentSettings, Entry, PlacedEvent } from '../agent/steps';
-import type { AgentResult } from '../messages/agent-result';
-import { LeaseLostError, StorageError } from '../errors';
+import type { AgentSettings, Conversation, Entry, PlacedEvent } from '../agent/steps';
 import { untilAborted } from '../async/abort';
-import type { AgentEvent } from '../messages/events';
+import { LeaseLostError, StorageError } from '../errors';
+import type { AgentEvent, AgentResult } from '../index';
 import type { ThreadRef } from '../runtime/threads';
-import type { RunStatus, RunTable } from './run-table';
+import type { RunStatus, RunTable } from '../storage/runs/run-table';
+import type { Stored } from './run-request';
 import type { RunWatcher } from './run-watcher';
 import { revivedError } from './stored-error';
 
@@ -14,12 +14,13 @@ const MAX_FAILED_READS = 5;
 
 export interface ClientParts {
   agent: AgentSettings;
-  table: RunTable;
+  table: RunTable<Stored>;
   watcher: RunWatcher;
 }
 
 export interface Following {
   signal: AbortSignal;
+  detailed?: boolean;
   /** Gets every event but `done`, from the start of the run. A promise that it returns is awaited. */
   onEvent?(event: AgentEvent): Promise<void> | undefined;
 }
@@ -28,22 +29,31 @@ export interface Following {
 export async function followRun(
   { agent, table, watcher }: ClientParts,
   { id, ref }: { id: string; ref: ThreadRef },
-  { signal, onEvent }: Following,
+  { signal, detailed, onEvent }: Following,
 ): Promise<AgentResult> {
-  const conversation = await agent.folds!.fold(ref, []);
+  const folds = agent.folds!;
   const events: AgentEvent[] = [];
-  const narrator = new Narrator(conversation, (event) => events.push(event));
+  let narrator: Narrator | undefined;
   let seen = { length: 0, batches: 0 };
   let failedReads = 0;
   let isLost = false;
   const hasNews = ({ hasEnded, length, batches }: RunStatus): boolean =>
     hasEnded || (onEvent !== undefined && (length > seen.length || batches > seen.batches));
 
-  async function read({ length, batches }: RunStatus): Promise<[Entry[], PlacedEvent[]]> {
-    const entries = length > seen.length ? await readEntries(agent.threads!, ref, seen.length) : [];
+  /** The thread up to the first record that is to be told, the records from there on, and the live events. */
+  async function read({
+    turn,
+    firstRecord,
+    length,
+    batches,
+  }: RunStatus): Promise<[Conversation, Entry[], PlacedEvent[]]> {
+    const start = onEvent && turn !== null ? Math.min(firstRecord, length) : length;
+    const conversation = narrator?.conversation ?? (await folds.open(ref, start));
+    const from = narrator ? seen.length : conversation.length;
+    const entries = length > from ? (await readEntries(folds.threads, ref, from)).slice(0, length - from) : [];
+    if (from + entries.length < length) throw gone();
     const isLive = onEvent && batches > seen.batches;
-    const live = isLive ? await table.events(id, { after: seen.batches, upTo: batches }) : [];
-    return [entries.slice(0, length - seen.length), live];
+    return [conversation, entries, isLive ? await table.events(id, { after: seen.batches, upTo: batches }) : []];
   }
 
   for (;;) {
@@ -54,16 +64,13 @@ export async function followRun(
     });
     if (!news) continue;
     failedReads = 0;
-    const [entries, live] = news;
-    if (entries.length < status.length - seen.length) throw gone();
     seen = status;
 
-    const isTold = onEvent && status.turn !== null;
-    const before = isTold ? Math.max(0, status.firstRecord - conversation.length) : Infinity;
-    for (const entry of entries.splice(0, before)) conversation.apply(entry);
+    const [conversation, entries, live] = news;
+    narrator ??= new Narrator(conversation, (event) => onEvent && events.push(event), detailed);
     // Once another run has taken the thread over, the records are that run's.
     const lostAt = entries.findIndex((entry) => entry.type === 'input' && !entry.within && entry.runId !== status.turn);
-    if (isTold && !isLost) narrator.foldWith(lostAt < 0 ? entries : entries.slice(0, lostAt), live);
+    if (!isLost) narrator.foldWith(lostAt < 0 ? entries : entries.slice(0, lostAt), live);
     isLost ||= lostAt >= 0;
     for (const event of events.splice(0)) {
       signal.throwIfAborted();
@@ -71,8 +78,12 @@ export async function followRun(
     }
 
     if (status.failure) throw revivedError(JSON.parse(status.failure), conversation.messages());
-    if (status.hasEnded)
-      return isWait(conversation.stop) ? pausedResult(conversation, agent) : storedResult(conversation, agent);
+    if (!status.hasEnded) continue;
+    const result = isWait(conversation.stop)
+      ? pausedResult(conversation, agent)
+      : await storedResult(conversation, agent);
+    folds.keep(ref, conversation);
+    return result;
   }
 }
 

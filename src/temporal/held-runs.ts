@@ -1,11 +1,10 @@
-import { createRun, RootJournal } from '../agent/steps';
-import type { AgentSettings, Conversation, Entry, Run } from '../agent/steps';
+import { createEnvironment, createRun, RootJournal } from '../agent/steps';
+import type { AgentSettings, Conversation, Entry, Environment, Run } from '../agent/steps';
 import { UsageError } from '../errors';
 import type { ThreadLease } from '../runtime/threads';
-import { createEnvironment } from '../tools/environment';
-import type { Environment } from '../tools/environment';
+import type { OpenRun, RunTable } from '../storage/runs/run-table';
 import { LiveEvents } from './live-events';
-import type { OpenRun, RunTable } from './run-table';
+import type { Stored } from './run-request';
 
 const MAX_HELD = 500;
 const IDLE_MS = 60_000;
@@ -15,7 +14,7 @@ export class RunStopped extends Error {}
 
 interface WorkerParts {
   agent: AgentSettings;
-  table: RunTable;
+  table: RunTable<Stored>;
   /** Fires when a worker that is shutting down can wait no longer. */
   shutdown: AbortSignal;
 }
@@ -29,7 +28,7 @@ export class HeldRun {
 
   constructor(
     private readonly worker: WorkerParts,
-    private readonly open: OpenRun,
+    private readonly open: OpenRun<Stored>,
     { lease, conversation }: { lease: ThreadLease; conversation: Conversation },
   ) {
     const { agent, table } = worker;
@@ -38,17 +37,25 @@ export class HeldRun {
       ref: open.ref,
       lease: this.guarded(lease),
     });
-    this.live = new LiveEvents(conversation, (events) => table.addEvents(open.id, events));
+    this.live = new LiveEvents(conversation, (events) => table.addEvents(open.id, events), open.options.detailed);
   }
 
   async run({ signal, isStreamed }: { signal: AbortSignal; isStreamed: boolean }): Promise<Run> {
-    const { threadId } = this.open.address;
+    const { journal, open } = this;
+    const { threadId } = open.address;
     const given = (this.environment ??= await this.createEnvironment());
     const listener = isStreamed ? this.live.listener() : undefined;
     const config = Object.freeze({ ...given.config, threadId });
     const environment = { ...given, config, signal, progress: listener?.live ?? given.progress };
-    const parts = { journal: this.journal, environment, listener, canWait: threadId !== undefined, ...this.shared };
-    const run = createRun(this.worker.agent, parts);
+    const canWait = threadId !== undefined;
+    const run = createRun(this.worker.agent, {
+      journal,
+      environment,
+      options: open.options,
+      listener,
+      canWait,
+      ...this.shared,
+    });
     this.shared = { window: run.window, slots: run.slots };
     return run;
   }
@@ -56,8 +63,11 @@ export class HeldRun {
   /** Enough for `halt`, which must work even when the context is what failed. */
   async bareRun(): Promise<Run> {
     const { agent } = this.worker;
-    const environment = await createEnvironment({ container: agent.registry.settings.container }, {});
-    return createRun(agent, { journal: this.journal, environment });
+    const { container, middleware } = agent.registry.settings;
+    return createRun(agent, {
+      journal: this.journal,
+      environment: await createEnvironment({ container, middleware }, {}),
+    });
   }
 
   private async createEnvironment(): Promise<Environment> {
@@ -94,34 +104,67 @@ export class HeldRun {
   }
 }
 
-/** Keeps the runs that this worker has lately worked on, by their lease, so that a step reads only what is new. */
+interface Kept {
+  token: string;
+  held: Promise<HeldRun>;
+  /** How many steps work on it now. */
+  users: number;
+  timer: NodeJS.Timeout;
+}
+
+/** Keeps the runs that this worker has lately worked on, by their threads, so that a step reads only what is new. */
 export class HeldRuns {
-  private readonly kept = new Map<string, { held: HeldRun; timer: NodeJS.Timeout }>();
+  private readonly kept = new Map<string, Kept>();
 
   constructor(private readonly worker: WorkerParts) {}
 
-  /** @param entries The whole thread, if it has just been read. */
-  async hold(open: OpenRun, lease: ThreadLease, entries?: Entry[]): Promise<HeldRun> {
-    const { agent } = this.worker;
-    const conversation = entries && (await agent.folds!.fold(open.ref, entries));
-    const known = this.kept.get(lease.token)?.held;
-    const held =
-      !conversation && known && !known.journal.abandoned
-        ? known
-        : new HeldRun(this.worker, open, {
-            lease,
-            conversation: conversation ?? (await agent.folds!.fold(open.ref, [])),
-          });
-    this.drop(lease.token);
-    // The run may end on another worker, and this one is not told.
-    this.kept.set(lease.token, { held, timer: setTimeout(() => this.drop(lease.token), IDLE_MS).unref() });
-    if (this.kept.size > MAX_HELD) this.drop(this.kept.keys().next().value!);
-    if (!entries) await held.journal.catchUp();
-    return held;
+  /** Does a step's work with the run's journal, which has read the whole thread. */
+  async use<Value>(open: OpenRun<Stored>, lease: ThreadLease, work: (held: HeldRun) => Promise<Value>): Promise<Value> {
+    const key = JSON.stringify(open.ref);
+    const known = this.kept.get(key);
+    const kept = known?.token === lease.token ? known : this.add(key, open, lease);
+    kept.users++;
+    let held: HeldRun | undefined;
+    try {
+      held = await kept.held;
+      if (kept === known) await held.journal.catchUp();
+      return await work(held);
+    } finally {
+      kept.users--;
+      kept.timer.refresh();
+      if (!held || held.journal.abandoned) this.drop(key, kept);
+    }
   }
 
-  drop(token: string): void {
-    clearTimeout(this.kept.get(token)?.timer);
-    this.kept.delete(token);
+  private add(key: string, open: OpenRun<Stored>, lease: ThreadLease): Kept {
+    const { worker } = this;
+    const held = this.retire(key)
+      .then(() => worker.agent.folds!.open(open.ref))
+      .then((conversation) => new HeldRun(worker, open, { lease, conversation }));
+    // The run may end on another worker, and this one is not told.
+    const timer = setTimeout(
+      () => kept.users === 0 && this.kept.get(key) === kept && this.retire(key),
+      IDLE_MS,
+    ).unref();
+    const kept: Kept = { token: lease.token, held, users: 0, timer };
+    this.kept.set(key, kept);
+    if (this.kept.size > MAX_HELD) void this.retire(this.kept.keys().next().value!);
+    return kept;
+  }
+
+  /** Passes the fold on to the thread's next run, unless a step still works on it. */
+  private async retire(key: string): Promise<void> {
+    const kept = this.kept.get(key);
+    if (!kept) return;
+    this.drop(key, kept);
+    if (kept.users > 0) return;
+    const { journal } = await kept.held;
+    await journal.close();
+    if (!journal.abandoned) this.worker.agent.folds!.keep(journal.thread!.ref, journal.conversation);
+  }
+
+  private drop(key: string, kept: Kept): void {
+    clearTimeout(kept.timer);
+    if (this.kept.get(key) === kept) this.kept.delete(key);
   }
 }

@@ -1,5 +1,5 @@
+import { toJsonValue } from '../agent/steps';
 import type { Conversation, Listener, LiveEvent, PlacedEvent } from '../agent/steps';
-import { toJsonValue } from '../tools/results/to-json-value';
 
 const BATCH_MS = 25;
 /** Tools cannot be paused, so past this many unwritten progress events the oldest is dropped. */
@@ -15,6 +15,7 @@ export class LiveEvents {
   constructor(
     private readonly conversation: Conversation,
     private readonly write: (events: PlacedEvent[]) => Promise<void>,
+    private readonly hasArguments = false,
   ) {}
 
   /** The listener for one attempt at a step. Its text opens with a `reset`, since an earlier attempt may have sent some. */
@@ -24,7 +25,7 @@ export class LiveEvents {
       drained: () => undefined,
       live: (event) => {
         if (event.type === 'progress') this.addProgress(event);
-        else if (event.type !== 'arguments') {
+        else if (event.type !== 'arguments' || this.hasArguments) {
           if (isFirst) this.addDelta({ type: 'reset' });
           isFirst = false;
           this.addDelta({ ...event });
@@ -50,7 +51,8 @@ export class LiveEvents {
   private addDelta(event: LiveEvent): void {
     const at = this.conversation.length;
     const last = this.deltas.at(-1);
-    if (last?.at === at && last.event.type === event.type && 'text' in last.event && 'text' in event) {
+    const kindOf = (delta: LiveEvent): string => (delta.type === 'arguments' ? `call ${delta.id}` : delta.type);
+    if (last?.at === at && kindOf(last.event) === kindOf(event) && 'text' in last.event && 'text' in event) {
       last.event.text += event.text;
     } else this.deltas.push({ at, event });
   }

@@ -1,7 +1,7 @@
-import { UsageError } from '../errors';
+import { checkOptions, isObject } from '../options/check-options';
+import type { OptionRules, Rule } from '../options/check-options';
+import { POOL_OR_URL } from '../storage/postgres/pool';
 import type { PostgresPool } from '../storage/postgres/pool';
-import { isObject, optionMistakes } from '../options/check-options';
-import type { OptionRules } from '../options/check-options';
 
 /** How to reach Temporal. It is passed to Temporal's SDK as it is. */
 export interface ConnectionOptions {
@@ -54,8 +54,6 @@ const DEFAULTS = {
   keepRunsMs: 86_400_000,
 };
 
-type Rule = OptionRules<TemporalOptions>['taskQueue'];
-
 const NAME: Rule = [(value) => typeof value === 'string' && value.trim() !== '', 'a text that is not empty'];
 
 const atLeast = (least: number): Rule => [
@@ -65,10 +63,7 @@ const atLeast = (least: number): Rule => [
 
 const RULES: OptionRules<TemporalOptions> = {
   taskQueue: NAME,
-  postgres: [
-    (value) => typeof Object(value).totalCount === 'number' || /^\s*postgres(ql)?:\/\//i.test(String(value)),
-    'a URL that starts with postgres://, or a Pool from the package pg',
-  ],
+  postgres: POOL_OR_URL,
   connection: [isObject, "an object, such as { address: 'localhost:7233' }"],
   namespace: NAME,
   takeoverMs: atLeast(2000),
@@ -82,7 +77,6 @@ const RULES: OptionRules<TemporalOptions> = {
 export function temporalSettingsOf(options: TemporalOptions, caller: string): TemporalSettings {
   const given = Object.fromEntries(Object.entries(options ?? {}).filter(([, value]) => value !== undefined));
   const settings = { taskQueue: '', postgres: '', ...DEFAULTS, ...given };
-  const mistakes = optionMistakes<TemporalOptions>(settings, RULES);
-  if (mistakes.length > 0) throw new UsageError(mistakes.map((mistake) => `${caller}: ${mistake}`).join('\n'));
+  checkOptions<TemporalOptions>(caller, settings, RULES);
   return settings;
 }

@@ -1,5 +1,4 @@
-import type { AgentResult } from '../messages/agent-result';
-import type { AgentEvent } from '../messages/events';
+import type { AgentEvent, AgentResult } from '../index';
 
 /** A run on the workers. It goes on whether or not anybody waits for it. */
 export interface RemoteRun<State = Record<string, unknown>, Output = unknown> {
@@ -9,7 +8,7 @@ export interface RemoteRun<State = Record<string, unknown>, Output = unknown> {
   /** Settles as `invoke` would. The signal ends the wait, and not the run. */
   result(options?: { signal?: AbortSignal }): Promise<AgentResult<State, Output>>;
   /** The events from the start of the run, and then live. Leaving the loop, or the signal, does not end the run. */
-  events(options?: { signal?: AbortSignal }): AsyncIterableIterator<AgentEvent<State, Output>>;
+  events(options?: { signal?: AbortSignal; detailed?: boolean }): AsyncIterableIterator<AgentEvent<State, Output>>;
   /** Stops the run, and gives `false` if it had ended. Its `result` rejects with an `AbortError`. */
   cancel(): Promise<boolean>;
 }

@@ -1,57 +1,51 @@
 import { randomUUID } from 'node:crypto';
-import { openingOf, threadOf } from '../agent/steps';
-import type { AgentSettings, Opening } from '../agent/steps';
+import { admitContext, openingOf, threadOf } from '../agent/steps';
+import type { AgentSettings, Opening, PlacedEvent } from '../agent/steps';
 import { UsageError } from '../errors';
+import type { RunOptions, RunRequest } from '../index';
 import { jsonProblem } from '../json/plain-json';
-import type { RunRequest } from '../tools/middleware';
-import type { ThreadRef } from '../runtime/threads';
-import { admitContext } from '../tools/environment';
-import type { CallOptions } from '../tools/run-options';
-import { HIDDEN_SCOPE } from './run-database';
+import type { NewRun } from '../storage/runs/queue-table';
+import type { StoredError } from './stored-error';
 
-/** Whose run it is, and on which thread. */
-export interface RunAddress {
-  scope: readonly string[];
-  threadId?: string;
-}
-
-/** What every step needs. It is erased when the run ends. */
-export interface RunOptions extends Pick<CallOptions, 'context' | 'tags' | 'metadata'> {
-  isStreamed: boolean;
-}
-
-export interface NewRun {
-  id: string;
-  address: RunAddress;
-  options: RunOptions;
-  /** What only the first step needs. It is erased once the thread has it. */
+/** What the tables keep of a run, as JSON. */
+export interface Stored {
+  options: Pick<
+    RunOptions,
+    'context' | 'tags' | 'metadata' | 'model' | 'maxSteps' | 'maxTotalTokens' | 'toolChoice' | 'detailed'
+  > & {
+    isStreamed: boolean;
+  };
   opening: Opening;
+  failure: StoredError;
+  event: PlacedEvent;
 }
+
+const CANNOT_LEAVE = {
+  store: "A store cannot be sent to a worker. Give it to the worker's agent.",
+  approve: 'An approve function cannot be sent to a worker. Use a threadId, and resume with decisions.',
+  request: 'A request cannot be sent to a worker, and is never stored. Put what the tools need of it into the context.',
+};
 
 /** Checks in the client all that can be checked without the thread, and copies it. */
-export async function newRun(agent: AgentSettings, request: RunRequest, isStreamed: boolean): Promise<NewRun> {
+export async function newRun(agent: AgentSettings, request: RunRequest, isStreamed: boolean): Promise<NewRun<Stored>> {
   const { input, options } = request;
-  const { context, tags, metadata, threadId } = options;
-  if (options.store) throw new UsageError("A store cannot be sent to a worker. Give it to the worker's agent.");
-  if (options.approve) {
-    throw new UsageError('An approve function cannot be sent to a worker. Use a threadId, and resume with decisions.');
+  const { context, tags, metadata, model, toolChoice, detailed, threadId, signal } = options;
+  for (const [name, advice] of Object.entries(CANNOT_LEAVE)) {
+    if (options[name as keyof typeof CANNOT_LEAVE] != null) throw new UsageError(advice);
   }
-  const given = jsonCopy({ context, tags, metadata });
   const opening = jsonCopy(openingOf(request));
-  const { scope } = await admitContext(agent.registry.settings, { ...options, context: given.context });
-  const isThread = threadId !== undefined || input === undefined;
-  if (isThread) threadOf(agent, threadId, scope);
-  return {
-    id: randomUUID(),
-    address: { scope, threadId },
-    options: { context: given.context, tags: given.tags, metadata: given.metadata, isStreamed },
-    opening,
-  };
-}
-
-/** A run without a `threadId` gets a thread of its own, which is removed with it. */
-export function refOf({ id, address: { scope, threadId } }: Pick<NewRun, 'id' | 'address'>): ThreadRef {
-  return threadId === undefined ? { scope: HIDDEN_SCOPE, id } : { scope, id: threadId };
+  if (model !== undefined && typeof model !== 'string') {
+    throw new UsageError("A model cannot be sent to a worker. Name it, as in 'provider:model'.");
+  }
+  // JSON has no Infinity.
+  const [maxSteps, maxTotalTokens] = [options.maxSteps, options.maxTotalTokens].map(
+    (limit) => limit && Math.min(limit, Number.MAX_SAFE_INTEGER),
+  );
+  const given = jsonCopy({ context, tags, metadata, model, maxSteps, maxTotalTokens, toolChoice, detailed });
+  const { scope } = await admitContext(agent.registry.settings, { context: given.context, signal });
+  if (threadId !== undefined || input === undefined) threadOf(agent, threadId, scope);
+  const { messageId } = opening;
+  return { id: randomUUID(), address: { scope, threadId }, options: { ...given, isStreamed }, opening, messageId };
 }
 
 function jsonCopy<Values extends object>(values: Values): Values {

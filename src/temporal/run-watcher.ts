@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onAbort } from '../async/abort';
-import type { RunStatus, RunTable } from './run-table';
+import type { RunData } from '../storage/runs/run-address';
+import type { RunStatus, RunTable } from '../storage/runs/run-table';
 
 interface Wait {
   id: string;
@@ -14,7 +15,7 @@ export class RunWatcher {
   private isPolling = false;
 
   constructor(
-    private readonly table: RunTable,
+    private readonly table: Pick<RunTable<RunData>, 'statuses'>,
     private readonly pollMs: number,
   ) {}
 

@@ -1,7 +1,7 @@
 import * as errors from '../errors';
 import { excerpt } from '../json/excerpt';
 import { jsonProblem } from '../json/plain-json';
-import type { Message } from '../messages/message';
+import type { Message } from '../index';
 
 const MAX_TEXT_LENGTH = 100_000;
 

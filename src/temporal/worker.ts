@@ -1,15 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentExecutor } from '../agent/steps';
 import { requireOptional } from '../errors/require-optional';
-import { SqlThreads } from '../storage/sql/sql-threads';
-import { Leases } from '../storage/threads/leases';
-import { TableThreads } from '../storage/threads/table-threads';
+import { openRunDatabase } from '../storage/runs/run-database';
 import { createActivities } from './activities';
 import { temporalSettingsOf } from './options';
 import type { TemporalOptions } from './options';
-import { openRunDatabase } from './run-database';
 import { RunQueue } from './run-queue';
-import { RunTable } from './run-table';
+import type { Stored } from './run-request';
 import { RunWatcher } from './run-watcher';
 
 const CANCEL_POLL_MS = 250;
@@ -36,22 +33,19 @@ export async function createWorker<Context extends object, State extends object,
   const settings = temporalSettingsOf(options, 'createWorker');
   const { taskQueue, namespace } = settings;
   const { Client, NativeConnection, Worker } = requireOptional(loadTemporal, 'createWorker', PACKAGES);
-  const database = await openRunDatabase(agent, settings.postgres);
+  const database = await openRunDatabase<Stored>(agent.threads, settings);
   const connection = await NativeConnection.connect(settings.connection).catch(async (error: unknown) => {
     await database.close();
     throw error;
   });
-  const threadTable = new SqlThreads(database);
-  const leases = new Leases(threadTable, { leaseMs: settings.takeoverMs });
-  const stepLeases = new TableThreads(threadTable, leases);
+  const stopped = new AbortController();
   const close = async (): Promise<void> => {
-    await leases.close(0);
     await database.close();
     await connection.close();
   };
 
-  const table = new RunTable(database);
-  const queue = new RunQueue(database, new Client({ connection, namespace }), settings);
+  const { runs: table, stepLeases } = database;
+  const queue = new RunQueue(database.queue, new Client({ connection, namespace }), settings);
   const watcher = new RunWatcher(table, CANCEL_POLL_MS);
   const parts = { agent, settings, table, queue, watcher, stepLeases };
   const worker = await Worker.create({
@@ -59,12 +53,13 @@ export async function createWorker<Context extends object, State extends object,
     namespace,
     taskQueue,
     workflowsPath: require.resolve('./workflow'),
-    activities: createActivities({ ...parts, threads: agent.threads!, shutdown: new AbortController() }),
+    activities: createActivities({ ...parts, threads: agent.threads!, shutdown: stopped }),
     maxConcurrentActivityTaskExecutions: settings.maxConcurrentSteps,
     shutdownGraceTime: settings.shutdownGraceMs,
-    // With Temporal's defaults for these two, a takeover takes three times as long.
+    // With Temporal's default, a takeover takes three times as long.
     stickyQueueScheduleToStartTimeout: 1000,
-    maxHeartbeatThrottleInterval: Math.min(1000, settings.takeoverMs / 4),
+    // The steps space their own heartbeats, and none is to be held back.
+    maxHeartbeatThrottleInterval: Math.floor(settings.takeoverMs / 4),
   }).catch(async (error: unknown) => {
     await close();
     throw error;
@@ -78,8 +73,7 @@ export async function createWorker<Context extends object, State extends object,
   return {
     shutdown,
     async run(): Promise<void> {
-      const stopped = new AbortController();
-      const upkeep = keepUp(queue, stopped.signal);
+      const upkeep = keepUp(queue, settings.keepRunsMs, stopped.signal);
       try {
         const running = worker.run();
         if (isShutDown) shutdown();
@@ -104,9 +98,9 @@ function loadTemporal(): Temporal {
 }
 
 /** What fails here is tried again at the next turn. */
-async function keepUp(queue: RunQueue, signal: AbortSignal): Promise<void> {
+async function keepUp(queue: RunQueue, keepRunsMs: number, signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
-    await Promise.allSettled([queue.deliverOverdue(), queue.removeExpired()]);
+    await Promise.allSettled([queue.deliverOverdue(), queue.table.removeExpired(keepRunsMs)]);
     await sleep(UPKEEP_MS, undefined, { signal }).catch(() => {});
   }
 }

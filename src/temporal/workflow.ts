@@ -10,20 +10,10 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { runAll } from '../async/run-all';
-import type { Activities } from './activities';
+import type { Activities, QueuedRun, ThreadWork } from './protocol';
 
 /** About 80 rounds. A worker that takes over replays all of it. */
 const MAX_HISTORY_LENGTH = 1000;
-
-export interface QueuedRun {
-  id: string;
-  cancelled: boolean;
-}
-
-interface ThreadWork {
-  takeoverMs: number;
-  queue: QueuedRun[];
-}
 
 /** The driver: it takes the runs of one thread in turn, alternates the two steps, and ends when no run is left. */
 export async function toolwrightThread({ takeoverMs, queue }: ThreadWork): Promise<void> {

@@ -44,7 +44,7 @@ async function expectWhole(storage: Storage) {
     ['failed', 'Try it.'],
     ['approval', 'refund'],
     ['images', 'Draw this.'],
-    ['state', `Tea ~ and "milk"\0 ${'😀'.repeat(62)}`],
+    ['state', `Tea ~ and "milk"\0 ${'😀'.repeat(31)}`],
   ]);
   const { store } = storage;
   expect(await store.search(['acme'], { query: 'tea' })).toMatchObject([

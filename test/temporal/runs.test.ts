@@ -427,8 +427,11 @@ describe('errors', () => {
     [{ state: { seen: new Set() } }, 'state.seen is an instance of Set'],
     [{ approve: () => true }, 'An approve function cannot be sent'],
     [{ store: new InMemoryStore() }, 'A store cannot be sent'],
+    [{ request: { headers: {} } }, 'A request cannot be sent'],
+    [{ model: scriptedModel([]) }, 'A model cannot be sent'],
+    [{ threadID: 'chat' }, 'there is no option "threadID"'],
     [{ threadId: ' ' }, 'A threadId must be a string'],
-    [{ messageId: 5 }, 'A messageId must be a string'],
+    [{ messageId: 5 }, 'messageId must be a string'],
   ])('what cannot reach a worker is refused before it is sent (%#)', async (given, text) => {
     const error = await rejection(client.invoke(script('Never.'), { threadId: 'refused', ...given }));
 

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KeyedSemaphore } from '../../async/keyed-semaphore';
 import { LeaseLostError } from '../../errors';
-import { headOf } from '../../json/excerpt';
-import { textOf } from '../../messages/content';
+import { titleOf } from '../../messages/title';
 import type { StoredRecord, ThreadLease, ThreadRef, Threads } from '../../runtime/threads';
 import type { Conversation } from './conversation';
 import { entryOf, keyOf, nameOf, statusOf, stopAfter } from './records';
@@ -11,7 +10,6 @@ import type { CallPlace, Entry } from './records';
 /** A result cannot be made again, so it is kept this long while the database is away. Its key makes that safe. */
 const RESULT_PATIENCE_MS = 5 * 60_000;
 const LONGEST_PAUSE_MS = 1000;
-const TITLE_LENGTH = 80;
 
 /** A stored thread that a run holds. */
 export interface HeldThread {
@@ -91,7 +89,7 @@ export class RootJournal implements Journal {
     deadline: number,
   ): Promise<number | undefined> {
     const status = statusOf(records.reduce(stopAfter, this.conversation.stop));
-    const title = titleOf(records);
+    const title = titleOf(records.flatMap((entry) => (entry.type === 'input' && !entry.within ? entry.messages : [])));
     for (let pauseMs = 100; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
       try {
         return await lease.append(records, status, title);
@@ -124,10 +122,4 @@ export function journalWithin({ conversation, root, path: outerPath }: Journal, 
 
 export async function readEntries(threads: Threads, ref: ThreadRef, skip = 0): Promise<Entry[]> {
   return (await threads.read(ref, skip)).map(entryOf);
-}
-
-function titleOf(entries: readonly Entry[]): string | undefined {
-  const first = entries.flatMap((entry) => (entry.type === 'input' && !entry.within ? entry.messages : []));
-  const text = textOf(first.find(({ role }) => role === 'user')?.content ?? '');
-  return headOf(text.slice(0, 1000).trim().replace(/\s+/g, ' '), TITLE_LENGTH) || undefined;
 }

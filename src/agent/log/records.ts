@@ -126,8 +126,9 @@ export function nameOf({ step, index }: CallPlace): string {
 
 /** Whatever must happen only once has a key that any writer would choose, so that the first writer wins. */
 export function keyOf(entry: Entry, position: number): string {
-  const key = ownKeyOf(entry);
-  return key ? [...(entry.within ?? []), key].join('/') : `${entry.type}#${position}`;
+  // On Temporal, the calls of one round write from several workers, which may all take the thread for equally long.
+  const key = ownKeyOf(entry) ?? `${entry.type}${'index' in entry ? nameOf(entry) : ''}#${position}`;
+  return entry.within ? [...entry.within, key].join('/') : key;
 }
 
 function ownKeyOf(entry: Entry): string | undefined {

@@ -20,30 +20,30 @@ export class ThreadFolds {
 
   constructor(readonly threads: Threads) {}
 
-  /** The fold is the caller's alone, until it is given back to `keep`. */
-  async open(ref: ThreadRef): Promise<Conversation> {
-    const conversation = this.take(JSON.stringify(ref));
-    if (conversation) {
+  /**
+   * The fold is the caller's alone, until it is given back to `keep`.
+   * @param length Gives the thread as it stood when it had this many records.
+   */
+  async open(ref: ThreadRef, length = Infinity): Promise<Conversation> {
+    const key = JSON.stringify(ref);
+    const conversation = this.kept.get(key)?.conversation;
+    if (conversation && conversation.length <= length) {
+      this.take(key);
       const { position, runId } = conversation.lastStop!;
       const entries = await readEntries(this.threads, ref, position);
       if (entries[0]?.type === 'stop' && entries[0].runId === runId) {
-        for (const entry of entries.slice(conversation.length - position)) conversation.apply(entry);
+        for (const entry of entries.slice(conversation.length - position, length - position)) conversation.apply(entry);
         return conversation;
       }
     }
-    return this.fold(ref, await readEntries(this.threads, ref));
+    return this.fold(ref, await readEntries(this.threads, ref), length);
   }
 
-  /** The thread as it stood when it had this many records. */
-  async openAt(ref: ThreadRef, length: number): Promise<Conversation> {
-    return this.fold(ref, (await readEntries(this.threads, ref)).slice(0, length));
-  }
-
-  async fold(ref: ThreadRef, entries: readonly Entry[]): Promise<Conversation> {
+  async fold(ref: ThreadRef, entries: readonly Entry[], length = Infinity): Promise<Conversation> {
     const isFormat1 = entries.some((entry) => entry.type === 'input' && !entry.within && entry.at === undefined);
     const summary = isFormat1 ? await this.threads.describe(ref) : undefined;
     const conversation = new Conversation({ createdAt: summary?.createdAt.getTime() ?? 0 });
-    for (const entry of entries) conversation.apply(entry);
+    for (const entry of entries.slice(0, length)) conversation.apply(entry);
     return conversation;
   }
 

@@ -119,7 +119,7 @@ function placeOfRequest({ transcript }: Conversation, id: string): number {
 }
 
 function conversationAt({ agent, journal }: Run, length: number): Promise<Conversation> {
-  return agent.folds!.openAt(journal.root.thread!.ref, length);
+  return agent.folds!.open(journal.root.thread!.ref, length);
 }
 
 function quoted(id: string | undefined): string {

@@ -8,7 +8,7 @@ import { POOL_OR_URL } from './pool';
 import type { PostgresPool } from './pool';
 import { PostgresDatabase } from './postgres-database';
 import type { PostgresOptions } from './postgres-database';
-import { SCHEMA_NAME } from './schema';
+import { SCHEMA_NAME, SCHEMAS } from './schema';
 
 export type { DatabaseOptions, PostgresOptions, PostgresPool, Storage };
 
@@ -22,5 +22,8 @@ export async function openPostgres(urlOrPool: string | PostgresPool, options: Po
   const [isValid, expected] = POOL_OR_URL;
   if (!isValid(urlOrPool)) throw new UsageError(`openPostgres needs ${expected}.`);
   checkOptions('openPostgres', options, { ...DATABASE_RULES, schema: SCHEMA_NAME });
-  return openStorage(await PostgresDatabase.connect(urlOrPool, options), options);
+  const database = await PostgresDatabase.connect(urlOrPool, options);
+  const storage = await openStorage(database, options);
+  SCHEMAS.set(storage.threads, database.schema);
+  return storage;
 }

@@ -11,7 +11,7 @@ import type { Appended, Batch, Holder } from '../threads/thread-table';
 import { pause } from '../time';
 import { postgresDialect } from './dialect';
 import type { PostgresClient, PostgresPool } from './pool';
-import { chooseSchema, inSchema, mayNotMigrate, quoted } from './schema';
+import { chooseSchema, inSchema, quoted } from './schema';
 
 const NOW = '(extract(epoch FROM statement_timestamp()) * 1000)::float8';
 const UNIQUE_VIOLATION = '23505';
@@ -78,13 +78,13 @@ export class PostgresDatabase implements Database {
     return this.calls.run(() => this.sendWithRetries<Row>(sql, parameters));
   }
 
-  migrate(work: (transaction: Transaction) => Promise<void>): Promise<void> {
+  migrate(work: (transaction: Transaction) => Promise<void>, remedy?: string): Promise<void> {
     return this.calls.run(async () => {
       for (;;) {
         try {
           return await this.withClient((client) => this.migrateOn(client, work));
         } catch (error) {
-          if (codeOfError(error) === NOT_PERMITTED) throw mayNotMigrate(this.schema, error as Error);
+          if (codeOfError(error) === NOT_PERMITTED) throw this.mayNotMigrate(error as Error, remedy);
           if (!COLLIDED.test(codeOfError(error))) throw error;
         }
       }
@@ -110,6 +110,14 @@ export class PostgresDatabase implements Database {
     await this.calls.close();
     if (!this.ownPool) return void this.pool.off('error', ignore);
     await untilAborted(this.ownPool.end(), AbortSignal.timeout(Math.ceil(this.timeoutMs))).catch(ignore);
+  }
+
+  private mayNotMigrate({ message }: Error, remedy?: string): StorageError {
+    remedy ??= `await (await openPostgres(url, { schema: ${JSON.stringify(this.schema)} })).close()`;
+    return new StorageError(
+      `toolwright's tables must be created or upgraded, which this role may not do (${message}). ` +
+        `Run this once with the URL of their owner: ${remedy}`,
+    );
   }
 
   private statement(sql: string, parameters: Parameters): [text: string, values: unknown[]] {

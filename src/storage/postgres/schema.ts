@@ -1,6 +1,10 @@
 import { StorageError } from '../../errors';
 import type { Rule } from '../../options/check-options';
+import type { Threads } from '../../runtime/threads';
 import type { Queries } from '../sql/database';
+
+/** Where the threads that were opened in this process are, so that the tables for runs go beside theirs. */
+export const SCHEMAS = new WeakMap<Threads, string>();
 
 /** PostgreSQL would cut a longer name without a word. */
 export const SCHEMA_NAME: Rule = [
@@ -33,12 +37,5 @@ export async function chooseSchema(database: Queries): Promise<string> {
   throw new StorageError(
     `toolwright's tables are in the schema ${found.slice(0, 5).map(quoted).join(' and ')}, but the search path starts with ${quoted(first)}. ` +
       `Give openPostgres { schema: ${JSON.stringify(found[0])} } to use them, or { schema: ${JSON.stringify(first)} } to start empty.`,
-  );
-}
-
-export function mayNotMigrate(schema: string, { message }: Error): StorageError {
-  return new StorageError(
-    `toolwright's tables must be created or upgraded, which this role may not do (${message}). ` +
-      `Run this once with the URL of their owner: await (await openPostgres(url, { schema: ${JSON.stringify(schema)} })).close()`,
   );
 }

@@ -42,8 +42,11 @@ export interface Database extends Queries {
   readonly dialect: Dialect;
   /** A query that gives a row if there is a table named `$name`. */
   readonly findTable: string;
-  /** Changes the tables in one transaction, which may take any time. One process at a time does so. */
-  migrate(work: (transaction: Transaction) => Promise<void>): Promise<void>;
+  /**
+   * Changes the tables in one transaction, which may take any time. One process at a time does so.
+   * @param remedy What their owner is to run if this role may not. Default: the opening of the storage.
+   */
+  migrate(work: (transaction: Transaction) => Promise<void>, remedy?: string): Promise<void>;
   append(holder: Holder, batch: Batch): Promise<Appended>;
   close(): Promise<void>;
 }

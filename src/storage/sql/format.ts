@@ -7,10 +7,12 @@ export interface TableSet {
   versionTable: string;
   /** For each format from 1, what leads to it from the one before. */
   steps: ((transaction: Transaction) => Promise<void>)[];
+  /** See `Database.migrate`. */
+  remedy?: string;
 }
 
 /** Creates the tables or brings them to the latest format, in one transaction. Those of a newer one are refused. */
-export async function prepareTables(database: Database, { versionTable, steps }: TableSet): Promise<void> {
+export async function prepareTables(database: Database, { versionTable, steps, remedy }: TableSet): Promise<void> {
   const versionIn = async (queries: Queries): Promise<number> => {
     if ((await queries.query(database.findTable, { name: versionTable })).length === 0) return 0;
     const [row] = await queries.query<{ version: number }>(`SELECT version FROM ${versionTable}`);
@@ -27,5 +29,5 @@ export async function prepareTables(database: Database, { versionTable, steps }:
     const missing = steps.slice(await versionIn(transaction));
     for (const step of missing) await step(transaction);
     if (missing.length > 0) await transaction.script(`UPDATE ${versionTable} SET version = ${steps.length}`);
-  });
+  }, remedy);
 }

@@ -1,8 +1,7 @@
-import type { Message } from '../../messages/message';
+import { titleOf } from '../../messages/title';
 import { expand } from './abbreviations';
 import type { Dialect, Queries } from './database';
 
-const TITLE_LENGTH = 80;
 /** A first message can hold large images. */
 const BATCH = 100;
 
@@ -29,11 +28,4 @@ export async function addTitles(queries: Queries, { pairs }: Dialect): Promise<v
     );
     after = threads.at(-1)!.number;
   }
-}
-
-function titleOf(messages: Message[]): string {
-  const content = messages.find((message) => message.role === 'user')?.content ?? '';
-  const text =
-    typeof content === 'string' ? content : content.map((part) => (part.type === 'text' ? part.text : '')).join(' ');
-  return [...text.trim().slice(0, 2 * TITLE_LENGTH)].slice(0, TITLE_LENGTH).join('');
 }

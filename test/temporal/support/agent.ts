@@ -2,7 +2,17 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { IsInt, IsString } from 'class-validator';
-import { Arg, Command, createAgent, InjectRuntime, ModelError, Tool, ToolException, Toolkit } from 'toolwright';
+import {
+  agentTool,
+  Arg,
+  Command,
+  createAgent,
+  InjectRuntime,
+  ModelError,
+  Tool,
+  ToolException,
+  Toolkit,
+} from 'toolwright';
 import type { ChatModel, ToolRuntime } from 'toolwright';
 import { openPostgres } from 'toolwright/postgres';
 import { scriptedModel } from 'toolwright/testing';
@@ -85,6 +95,16 @@ class Workshop {
     throw Object.assign(new TypeError('The password is hunter2.'), { code: 'E_LOGIN', request: { key: 'sk-private' } });
   }
 
+  @Tool({ description: 'Is answered elsewhere.', external: true, returns: () => String })
+  ask() {}
+
+  @Tool({ description: 'Reads, waits and writes.', lock: () => 'counter' })
+  async count() {
+    const seen = this.stage.notes('count', 'locked').length;
+    await sleep(20);
+    this.stage.note('count', 'locked', { seen });
+  }
+
   @Tool({ description: 'Gives a long text.' })
   fill(@Arg('size') size: number) {
     return 'x'.repeat(size);
@@ -111,13 +131,13 @@ export class Total {
 function actor(stage: Stage): ChatModel {
   return {
     async generate(request) {
-      const { messages, signal, onDelta } = request;
+      const { messages, signal, onDelta, toolChoice } = request;
       const at = messages.findLastIndex(({ role }) => role === 'user');
       const steps = JSON.parse(messages[at].content as string).flatMap((step) => Array(step.times ?? 1).fill(step));
       const step = steps[messages.slice(at).filter(({ role }) => role === 'assistant').length];
       if (!step.label) return scriptedModel([step]).generate(request);
 
-      stage.note('model', step.label, { isStreamed: Boolean(onDelta) });
+      stage.note('model', step.label, { isStreamed: Boolean(onDelta), toolChoice });
       const [first, ...rest] = step.text.split(/(?<= )/);
       await onDelta?.({ type: 'text', text: first });
       await stage.pass(step.gate, signal);
@@ -126,7 +146,12 @@ function actor(stage: Stage): ChatModel {
         throw new ModelError('The provider is down.', { provider: 'actor', status: 503, retryable: !step.isFinal });
       }
       for (const text of rest) await onDelta?.({ type: 'text', text });
-      return { message: { role: 'assistant', content: step.text }, finish: 'stop' };
+      if (!step.calls) return { message: { role: 'assistant', content: step.text }, finish: 'stop' };
+      const call = { ...step.calls[0], id: step.label };
+      for (const text of JSON.stringify(call.args).split(/(?=,)/)) {
+        await onDelta?.({ type: 'arguments', id: call.id, name: call.name, text });
+      }
+      return { message: { role: 'assistant', content: step.text, toolCalls: [call] }, finish: 'tool_calls' };
     },
   };
 }
@@ -156,11 +181,21 @@ const VARIANTS = {
 
 export async function openAgent(taskQueue: string, environment = process.env, overrides = {}) {
   const stage = new Stage(environment.WORK_DIRECTORY);
-  const { threads, close } = await openPostgres(environment.DATABASE_URL);
-  const agent = createAgent({
+  const { threads, close } = await openPostgres(environment.DATABASE_URL, {
+    schema: taskQueue === 'upgraded' ? taskQueue : undefined,
+  });
+  const optionsAt = (depth: number) => ({
     model: actor(stage),
-    toolkits: [new Workshop(stage)],
+    toolkits: [
+      new Workshop(stage),
+      ...(depth < 2
+        ? [agentTool(createAgent(optionsAt(depth + 1)), { name: 'delegate', description: 'Hands on.' })]
+        : []),
+    ],
     state: { done: { default: () => [], reducer: (old, label) => [...old, label] } },
+  });
+  const agent = createAgent({
+    ...optionsAt(0),
     threads,
     ...VARIANTS[taskQueue],
     ...overrides,

@@ -10,7 +10,7 @@ async function main([input, threadId, messageId]: string[]) {
     const query = connection.query.bind(connection);
     connection.query = async (text, values) => {
       const answer = await query(text, values);
-      if (text.startsWith('INSERT INTO toolwright_runs ')) process.kill(process.pid, 'SIGKILL');
+      if (/^INSERT INTO \S*toolwright_runs /.test(text)) process.kill(process.pid, 'SIGKILL');
       return answer;
     };
   });

@@ -1,24 +1,20 @@
-import type { Opening, PlacedEvent } from '../agent/steps';
-import type { ThreadRef } from '../runtime/threads';
-import { pathOf } from '../storage/paths';
-import type { Database } from '../storage/sql/database';
-import { pause } from '../storage/time';
-import { refOf } from './run-request';
-import type { RunAddress, RunOptions } from './run-request';
-import type { StoredError } from './stored-error';
+import type { ThreadRef } from '../../runtime/threads';
+import { pathOf } from '../paths';
+import type { Queries } from '../sql/database';
+import { pause } from '../time';
+import { refOf } from './run-address';
+import type { RunData, SentRun } from './run-address';
 
 /** A run that has not ended, as a step finds it. */
-export interface OpenRun {
-  id: string;
-  address: RunAddress;
+export interface OpenRun<Data extends RunData> extends SentRun {
   ref: ThreadRef;
-  options: RunOptions;
+  options: Data['options'];
   /** Absent once the run has begun. */
-  opening?: Opening;
+  opening?: Data['opening'];
   /** The `runId` of the turn that it works on. Absent until it has begun. */
   turn?: string;
   cancelled: boolean;
-  failure?: StoredError;
+  failure?: Data['failure'];
 }
 
 /** How far a run has come, at one moment. */
@@ -40,10 +36,10 @@ export interface RunStatus {
 const LINK_THREAD = 'thread = (SELECT number FROM toolwright_threads WHERE path = $path AND record_count > 0)';
 
 /** The progress of runs, which steps write and clients read. Only `addEvents` is not safe to send twice. */
-export class RunTable {
-  constructor(private readonly database: Database) {}
+export class RunTable<Data extends RunData> {
+  constructor(private readonly database: Queries) {}
 
-  async open(id: string): Promise<OpenRun | undefined> {
+  async open(id: string): Promise<OpenRun<Data> | undefined> {
     const [row] = await this.database.query<Record<string, string | null> & { cancelled: boolean }>(
       'SELECT address, options, opening, turn, cancelled, failure FROM toolwright_runs WHERE id = $id AND ended_at IS NULL',
       { id },
@@ -66,13 +62,13 @@ export class RunTable {
     return row?.first_record;
   }
 
-  async markBegun({ id, ref }: OpenRun, turn: string): Promise<void> {
+  async markBegun({ id, ref }: OpenRun<Data>, turn: string): Promise<void> {
     const sql = `UPDATE toolwright_runs SET turn = $turn, opening = NULL, ${LINK_THREAD} WHERE id = $id`;
     await this.database.query(sql, { id, turn, path: pathOf(ref.scope, ref.id) });
   }
 
   /** Of the calls of a round that fail, the earliest counts. */
-  async markFailed(id: string, failure: StoredError, call = 0): Promise<void> {
+  async markFailed(id: string, failure: Data['failure'], call = 0): Promise<void> {
     await this.database.query(
       `UPDATE toolwright_runs SET failure = $failure, failed_call = $call
        WHERE id = $id AND ended_at IS NULL AND (failure IS NULL OR failed_call > $call)`,
@@ -81,7 +77,10 @@ export class RunTable {
   }
 
   /** Does nothing, and says so, if the run has been cancelled since it was read. */
-  async markEnded(run: OpenRun, { length, failure }: { length?: number; failure?: StoredError }): Promise<boolean> {
+  async markEnded(
+    run: OpenRun<Data>,
+    { length, failure }: { length?: number; failure?: Data['failure'] },
+  ): Promise<boolean> {
     const rows = await this.database.query(
       `UPDATE toolwright_runs SET ended_at = $now, length = coalesce($length::integer, 0), failure = $failure,
          options = NULL, opening = NULL, ${LINK_THREAD}
@@ -109,7 +108,7 @@ export class RunTable {
   }
 
   /** The counter is in the run's row, so that batches become visible in the order of their numbers. */
-  async addEvents(id: string, events: PlacedEvent[]): Promise<void> {
+  async addEvents(id: string, events: Data['event'][]): Promise<void> {
     await this.database.query(
       `WITH run AS (UPDATE toolwright_runs SET batches = batches + 1 WHERE id = $id AND ended_at IS NULL RETURNING id, batches)
        INSERT INTO toolwright_run_events SELECT id, batches, $body FROM run`,
@@ -117,7 +116,7 @@ export class RunTable {
     );
   }
 
-  async events(id: string, { after, upTo }: { after: number; upTo: number }): Promise<PlacedEvent[]> {
+  async events(id: string, { after, upTo }: { after: number; upTo: number }): Promise<Data['event'][]> {
     const rows = await this.database.query<{ body: string }>(
       'SELECT body FROM toolwright_run_events WHERE run = $id AND batch > $after AND batch <= $upTo ORDER BY batch',
       { id, after, upTo },
