@@ -17,6 +17,7 @@ import { followThread } from './events/follow-thread';
 import { halt } from './loop/halt';
 import { drive } from './loop/loop';
 import { openRun, scopeFor, threadOf, WITHIN, withParts } from './loop/open-run';
+import type { Host } from './loop/open-run';
 import { createRun } from './loop/run';
 import { settingsOf } from './settings';
 
@@ -127,13 +128,14 @@ export class AgentExecutor<Context extends object = object, State extends object
 
   private async run(request: RunRequest, sink?: EventSink): Promise<AgentResult<State, Output>> {
     const { settings } = this;
-    if (this.draining && !(WITHIN in request.options)) {
+    const { [WITHIN]: within } = request.options as { [WITHIN]?: Host['within'] };
+    if (this.draining && !within) {
       throw new ToolwrightError('The agent is shutting down, and takes no new runs.');
     }
     this.running++;
     try {
       const middleware = await middlewareOf(settings.registry.settings);
-      const host = { middleware, sink, isDraining: () => this.draining !== undefined };
+      const host = { middleware, sink, within, isDraining: () => this.draining !== undefined };
       const callbacks = new Set(Array.isArray(request.options.callbacks) ? request.options.callbacks : []);
       const result = await wrapped(middleware, 'wrapRun', async (passed) => {
         const running = openRun(settings, { request: passed, host }, drive);

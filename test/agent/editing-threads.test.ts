@@ -117,6 +117,15 @@ onEachBackEnd('A thread', (open) => {
     ).toHaveLength(2);
   });
 
+  test('tells the model of rewound calls when an earlier turn is resumed, too', async () => {
+    const { agent, model, send } = await shop();
+    await rejection(send('Hi', { model: scriptedModel([new Error('Down.')]) }));
+    await send('pay');
+    await agent.threads.rewind('t', { before: 'pay' });
+    await agent.resume('t', { toolChoice: 'none', maxSteps: 1 }).catch(() => {});
+    expect(texts(model.requests.at(-1).messages)).toEqual(['Hi', expect.stringMatching('pay succeeded')]);
+  });
+
   test('takes an edit under the same id once, however often it is sent', async () => {
     const { agent, paid, send } = await shop();
     await send('Hi', { messageId: 'm' });

@@ -38,6 +38,16 @@ describe.each([
     expect([load.mock.calls.length, model.refused.length]).toEqual([20, 1]);
   });
 
+  test('a later message stays whole, however far its results are cut', async () => {
+    const model = small(({ messages }) =>
+      messages.at(-1).content === words(2000) ? calls(...Array(60).fill('load')) : 'ok',
+    );
+    const agent = createAgent({ model, threads: new InMemoryThreads(), toolkits: [tool('load', () => words(9000))] });
+    await agent.invoke(words(600_000), onThread);
+    await agent.invoke(words(2000), onThread);
+    expect(model.taken.at(-1).messages.map(({ content }) => content)).toContain(words(2000));
+  });
+
   test('a pasted message is cut, and the model can read on in it', async () => {
     const model = small(({ messages }) => {
       const [, handle] = textOf(messages[0].content).match(/handle "(.*?)"/) ?? [];

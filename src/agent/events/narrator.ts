@@ -62,7 +62,12 @@ export class Narrator {
       const indexes = [...new Set([...entry.media, ...entry.text])].filter((index) => !known.has(index));
       this.emit({ type: 'withheld', reason: 'refused', indexes });
     } else if (entry.type === 'compaction') {
-      const end = Math.max(entry.droppedBefore, entry.clearedBefore, entry.cut?.before ?? 0);
+      const end = Math.max(
+        entry.droppedBefore,
+        entry.clearedBefore,
+        entry.cut?.before ?? 0,
+        entry.cutRequest?.before ?? 0,
+      );
       const indexes = Array.from({ length: end - compaction.droppedBefore }, (_, at) => compaction.droppedBefore + at);
       this.emit({ type: 'withheld', reason: 'length', indexes });
     }

@@ -17,12 +17,19 @@ export interface CallPlace {
 export type Halt = 'failed' | 'cancelled';
 export type Stop = StopReason | Halt;
 
+/** The results, or the user's messages, before `before` are cut to `chars`. */
+export interface Cut {
+  before: number;
+  chars: number;
+}
+
 /** What no model sees any longer, for lack of room. The numbers are places in the conversation's messages. */
 export interface Compaction {
   droppedBefore: number;
   clearedBefore: number;
-  /** The results before `before`, and with `user` the user's messages too, are cut to `chars`. */
-  cut?: { before: number; chars: number; user?: true };
+  /** For a round too large for the room, and for a user's message that is. */
+  cut?: Cut;
+  cutRequest?: Cut;
   summary?: string;
   /** How many characters of each call's arguments the lists of effects show. */
   detail?: number;

@@ -25,12 +25,13 @@ export class Sight {
   /** Forgets all that concerns the messages from `length` on, whose places new messages will take. */
   truncate(length: number, compaction = this.compaction): void {
     const within = (place: number): number => Math.min(place, length);
-    const { droppedBefore, clearedBefore, cut } = compaction;
+    const { droppedBefore, clearedBefore, cut, cutRequest } = compaction;
     this.compaction = {
       ...compaction,
       droppedBefore: within(droppedBefore),
       clearedBefore: within(clearedBefore),
       cut: cut && { ...cut, before: within(cut.before) },
+      cutRequest: cutRequest && { ...cutRequest, before: within(cutRequest.before) },
     };
     const kept = (places: number[]): number[] => places.filter((place) => place < length);
     for (const [model, withheld] of this.withheld) {

@@ -23,10 +23,12 @@ import type { Run, RunParts } from './run';
 /** The key of the run option by which `agentTool` puts a sub-agent's run inside a call. */
 export const WITHIN = Symbol('within');
 
-/** What the process that starts a run brings to it. */
+/** What a run takes from where it is started, beyond what middleware can change. */
 export interface Host {
   middleware?: readonly Middleware[];
   sink?: EventSink;
+  /** For a sub-agent: the call that it runs in, and the journal inside that. */
+  within?: { active: ActiveCall; journal: Journal };
   isDraining?(): boolean;
 }
 
@@ -51,16 +53,13 @@ export function openRun(
 /** Does the work with a journal: that of the call that it is inside, of a thread that it holds meanwhile, or a new one. */
 export async function withParts<Value>(
   agent: AgentSettings,
-  {
-    options,
-    host,
-  }: { options: RunRequest['options'] & { [WITHIN]?: { journal: Journal; active: ActiveCall } }; host: Host },
+  { options, host }: { options: RunRequest['options']; host: Host },
   work: (parts: RunParts) => Promise<Value>,
 ): Promise<Value> {
-  const { threadId, signal, [WITHIN]: within } = options;
+  const { threadId, signal } = options;
   const environment = await createEnvironment(agent.registry.settings, options, host.middleware);
-  if (within) {
-    const { journal, active } = within;
+  if (host.within) {
+    const { journal, active } = host.within;
     return work({
       journal,
       environment: environmentWithin(active, environment),

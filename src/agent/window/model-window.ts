@@ -62,15 +62,14 @@ export class ModelWindow {
     if (view.compaction !== this.view?.compaction || view.withheld !== this.view.withheld) {
       this.view = view;
       this.seen = view.compaction.droppedBefore;
-      this.shown = this.opening(view);
-      this.hasHandles ||= view.compaction.cut !== undefined;
+      this.shown = [...this.opening(view), ...this.rewound(view, (at) => at === this.seen)];
+      this.hasHandles ||= view.compaction.cutRequest !== undefined;
     }
     for (; this.seen < transcript.messages.length; this.seen++) {
       const message = this.viewOf(this.seen, view);
       this.hasHandles ||= message.role === 'tool' && message.content !== transcript.messages[this.seen].content;
-      for (const { at, effects } of sight.rewinds)
-        if (at === this.seen) this.shown.push(...this.noteOf(REWOUND, effects, view));
       this.shown.push(message);
+      if (sight.rewinds.length > 0) this.shown.push(...this.rewound(view, (at) => at === this.seen + 1));
     }
     return this.shown;
   }
@@ -89,9 +88,7 @@ export class ModelWindow {
           ? `[Summary of the earlier conversation, which is not shown]\n${summary}`
           : '[Earlier messages were dropped to save space.]',
       ),
-      ...conversation.sight.rewinds.flatMap(({ at, effects }) =>
-        at < droppedBefore ? this.noteOf(REWOUND, effects, view) : [],
-      ),
+      ...this.rewound(view, (at) => at < droppedBefore),
     ];
     const request = isRequest(messages[droppedBefore]) ? -1 : dropped.findLastIndex(isRequest);
     if (request < 0) return opening;
@@ -117,6 +114,11 @@ export class ModelWindow {
     return this.fitted(message, content, { index, view });
   }
 
+  private rewound(view: View, isHere: (at: number) => boolean): Message[] {
+    const { rewinds } = this.conversation.sight;
+    return rewinds.flatMap(({ at, effects }) => (isHere(at) ? this.noteOf(REWOUND, effects, view) : []));
+  }
+
   /** A log of format 1, like a history that the application brought, does not say which calls were read-only. */
   private noteOf(heading: string, calls: readonly Effect[], view: View): Message[] {
     const effects = calls.filter(({ name }) => !this.limits.isReadOnly(name));
@@ -126,10 +128,11 @@ export class ModelWindow {
 
   private fitted(message: UserMessage | ToolMessage, content: Content, at: { index: number; view: View }): Message {
     const { index, view } = at;
-    const { clearedBefore, cut } = view.compaction;
+    const { clearedBefore } = view.compaction;
     const { reader, maxResultChars } = this.limits;
     const isResult = message.role === 'tool';
-    const isCut = cut !== undefined && index < cut.before && (isResult || cut.user);
+    const cut = isResult ? view.compaction.cut : view.compaction.cutRequest;
+    const isCut = cut !== undefined && index < cut.before;
     if (!isResult && !isCut) return shownAs(message, content);
 
     const text = textOf(content);
@@ -146,7 +149,7 @@ export class ModelWindow {
       isCut ? cut.chars : Infinity,
       isResult && message.name !== reader ? maxResultChars : Infinity,
     );
-    const kept = isCut && cut.user ? withoutMedia(content, 'was left out to save space.') : content;
+    const kept = isResult ? content : withoutMedia(content, 'was left out to save space.');
     if (text.length <= limit) return shownAs(message, kept);
 
     const head = headOf(text, limit);

@@ -27,15 +27,16 @@ export function planCompaction(
   space: Space,
 ): { compaction: Compaction; fits: boolean } {
   const { room, cost } = space;
-  const { transcript, turn, sight } = window.conversation;
+  const { transcript, turn } = window.conversation;
   const { messages } = transcript;
-  const { droppedBefore, clearedBefore, cut, summary } = view.compaction;
+  const { droppedBefore, clearedBefore, cut, cutRequest, summary } = view.compaction;
   // The summary is left out of the sums, since the caller keeps room for it.
-  const next: Compaction = { droppedBefore, clearedBefore, cut };
+  const next: Compaction = { droppedBefore, clearedBefore, cut, cutRequest };
   const planned = { ...view, compaction: next };
   const costAt = (index: number): number => cost([window.viewOf(index, planned)]);
   const total = (): number => cost(window.messages({ ...view, compaction: { ...next } }));
   const latest = messages.findLastIndex(({ role }) => role !== 'tool');
+  const { messageAt } = turn!;
   const target = room * KEPT_SHARE;
 
   let used = total();
@@ -47,7 +48,7 @@ export function planCompaction(
 
   // A call and its results go together, and so does the rest of a turn that is already over.
   const isBoundary = (index: number): boolean =>
-    index < turn!.messageAt ? isRequest(messages[index]) : messages[index].role !== 'tool';
+    index < messageAt ? isRequest(messages[index]) : messages[index].role !== 'tool';
   while (used > target && next.droppedBefore < latest) {
     while (used > target && next.droppedBefore < latest) {
       do used -= costAt(next.droppedBefore++);
@@ -63,20 +64,25 @@ export function planCompaction(
       next.detail = (next.detail ?? FULL_DETAIL) > 40 ? Math.floor((next.detail ?? FULL_DETAIL) / 2) : 0;
     }
   };
-  const cutLongest = (from: number, user?: true): void => {
-    let chars = messages.slice(from).reduce((longest, { content }) => Math.max(longest, textOf(content).length), 0);
-    for (used = total(); used > room && (chars > SHORTEST_PREVIEW || next.cut?.user !== user); used = total()) {
-      chars = Math.max(SHORTEST_PREVIEW, Math.floor(chars * Math.min(0.8, Math.max(0.25, room / used))));
-      next.cut = { before: messages.length, chars, user };
+  /** Cuts the messages from `from` up to `before` until what `measure` gives is within `most`. */
+  const cutTo = (kind: 'cut' | 'cutRequest', [from, before]: number[], measure: () => number, most: number): void => {
+    let chars = Math.max(
+      SHORTEST_PREVIEW + 1,
+      ...messages.slice(from, before).map(({ content }) => textOf(content).length),
+    );
+    for (let size = measure(); from < before && size > most && chars > SHORTEST_PREVIEW; size = measure()) {
+      chars = Math.max(SHORTEST_PREVIEW, Math.floor(chars * Math.min(0.8, Math.max(0.25, most / size))));
+      next[kind] = { before, chars };
     }
   };
 
   shortenEffects(KEPT_SHARE, 40);
-  const isRequestTooLong = space.mayCutRequest && turn!.messageAt >= 0 && costAt(turn!.messageAt) > target;
-  if (isRequestTooLong) cutLongest(turn!.messageAt, true);
-  else cutLongest(latest + 1, next.cut?.user);
+  if (space.mayCutRequest && messageAt >= 0 && total() > room) {
+    cutTo('cutRequest', [messageAt, messageAt + 1], () => costAt(messageAt), target);
+  }
+  cutTo('cut', [latest + 1, messages.length], total, room);
   if (total() > room) next.clearedBefore = messages.length;
   if (total() > room && !isRequest(messages[latest])) next.droppedBefore = messages.length;
-  if (sight.rewinds.length > 0 || turn!.hasCalled) shortenEffects(0, 0);
+  shortenEffects(0, 0);
   return { compaction: { ...next, summary }, fits: total() <= room };
 }

@@ -6,7 +6,7 @@ import type { CommandLine, Flags } from '../command-line';
 import { counted } from '../counted';
 import { describeError } from '../describe-error';
 import { loadSubject } from '../load/subject';
-import { conversationalAgent } from '../models';
+import { conversationalAgent } from '../chosen-model';
 import { note } from '../terminal/output';
 import { isInteractive, Prompter } from '../terminal/prompter';
 import { Transcript } from '../terminal/transcript';

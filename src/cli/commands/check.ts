@@ -13,7 +13,7 @@ import { loadSubject } from '../load/subject';
 import type { Subject } from '../load/subject';
 import { tsconfigOf } from '../load/tsconfig';
 import { compilerFor } from '../load/typescript';
-import { OFFLINE, ruleSpec } from '../models';
+import { OFFLINE, ruleSpec } from '../chosen-model';
 import { print, printJson } from '../terminal/output';
 import { unfilledParameters } from './unfilled-parameters';
 

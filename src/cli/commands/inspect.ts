@@ -1,7 +1,7 @@
 import type { CommandLine } from '../command-line';
 import { startInspector } from '../inspector/server';
 import { loadSubject } from '../load/subject';
-import { conversationalAgent } from '../models';
+import { conversationalAgent } from '../chosen-model';
 import { note, print } from '../terminal/output';
 import { closeAll, stopSignal } from './shutdown';
 

@@ -7,7 +7,7 @@ import type { CommandLine, Flags } from '../command-line';
 import { counted } from '../counted';
 import { loadSubject } from '../load/subject';
 import type { Subject } from '../load/subject';
-import { OFFLINE, ruleSpec } from '../models';
+import { OFFLINE, ruleSpec } from '../chosen-model';
 import { note, print, printJson } from '../terminal/output';
 import { oneLine } from '../terminal/printable';
 import { table } from '../terminal/table';

@@ -1,4 +1,4 @@
-import type { Thread } from '../../agent/agent-threads';
+import type { Thread } from '../../index';
 import type { Problem } from '../../errors';
 import type { Content } from '../../messages/message';
 import type { Usage } from '../../messages/usage';

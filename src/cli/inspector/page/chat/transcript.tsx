@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Thread } from '../../../../agent/agent-threads';
+import type { Thread } from '../../../../index';
 import type { Run } from '../../protocol';
 import { Code, ContentView, Labelled } from '../parts/code';
 import { Icon } from '../parts/icon';
