@@ -46,7 +46,7 @@ export async function readBody(response: IncomingMessage, maxBytes: number): Pro
   return readUpTo(decompress ? pipeline(response, decompress(), () => {}) : response, maxBytes);
 }
 
-export async function readUpTo(body: AsyncIterable<Uint8Array> | Uint8Array[], maxBytes: number): Promise<Buffer> {
+export async function readUpTo(body: AsyncIterable<Uint8Array>, maxBytes: number): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body) {

@@ -10,8 +10,17 @@ export type SearchService = (
   | { provider: 'brave' | 'tavily'; apiKey: string | undefined; baseURL?: string }
 ) & {
   /** Makes the requests, through a proxy for example. Default: the global `fetch`. */
-  fetch?(url: string, init: RequestInit): Promise<Response>;
+  fetch?(url: string, init: SearchRequest): Promise<{ status: number; body: object | null }>;
 };
+
+/** No more than every `fetch` takes, since the types of Node's own and of a package's do not agree. */
+interface SearchRequest {
+  method: string;
+  headers: Texts;
+  body?: string;
+  redirect: 'manual';
+  signal: AbortSignal;
+}
 
 export interface SearchResult {
   title: string;
@@ -128,7 +137,9 @@ export function searchOf(service: SearchService): Search {
     if (status !== 200) {
       throw new ToolException(`The search service answered with status ${status}.${provider.hints?.[status] ?? ''}`);
     }
-    const results = provider.results(parse(await readUpTo(answer ?? [], MAX_ANSWER_BYTES)));
+    const results = provider.results(
+      parse(await readUpTo((answer ?? []) as AsyncIterable<Uint8Array>, MAX_ANSWER_BYTES)),
+    );
     if (!Array.isArray(results)) throw new ToolException('The search service gave an answer with no list of results.');
     return results
       .filter((result) => typeof result?.url === 'string')
