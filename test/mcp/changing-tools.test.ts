@@ -117,6 +117,24 @@ test('a flood of announcements costs few readings, and a failed one keeps the ol
   expect([errors[0], tools.has('t199')]).toEqual([expect.stringContaining('Could not get the tools'), true]);
 });
 
+test('a new connection reads the list again', async () => {
+  const state = { names: ['old'], lists: 0 };
+  const listener = toNodeHandler(closing(createMcpHandler(() => serverOf(state, () => {}))));
+  let [sessions, hasForgotten] = [0, false];
+  const url = await listening((request, response) => {
+    if (request.method !== 'POST') return response.writeHead(405).end();
+    if (!request.headers['mcp-session-id']) response.setHeader('mcp-session-id', String(++sessions));
+    else if (hasForgotten && request.headers['mcp-session-id'] === '1') return response.writeHead(404).end();
+    return listener(request, response);
+  });
+  const tools = scanToolkits(
+    closing(await connectMcp({ url, clientOptions: { versionNegotiation: { mode: 'legacy' } } })).toolkits,
+  );
+  [state.names, hasForgotten] = [['old', 'fresh'], true];
+  await tools.call({ name: 'old' });
+  expect([tools.has('fresh'), sessions]).toEqual([true, 2]);
+});
+
 test('on the 2026 revision, changes are followed, also after their stream was cut', async () => {
   const state = { names: [], lists: 0 };
   const announce = (next) => ((state.names = next), handler.notify.toolsChanged());

@@ -4,6 +4,8 @@ import { json, text as textOf } from 'node:stream/consumers';
 import { Client, ClientCredentialsProvider, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { OAuthError } from '@modelcontextprotocol/server';
 import { ForbiddenException, UnauthorizedException } from '@nestjs/common';
+import express from 'express';
+import fastify from 'fastify';
 import { CredentialsError } from 'toolwright';
 import { createMcpHandler, serveHttp } from 'toolwright/mcp';
 import { gate, tool } from '../support/script';
@@ -173,4 +175,36 @@ test("mounts behind an application's body parser and authentication", async () =
     await handler(Object.assign(incoming, { body: await json(incoming), auth: { clientId: 'u7' } }), response);
   });
   expect((await post(url, {}, message('tools/call', { name: 'book', arguments: { seats: 1 } }))).text).toContain('u7');
+});
+
+test.each([
+  [
+    'Express',
+    async (handler) => {
+      const app = express();
+      app.use((incoming, response, next) => ((incoming.user = 'u7'), response.set('x-hook', 'kept'), next()));
+      return listening(app.use(['/mcp', handler.metadataPath], handler));
+    },
+  ],
+  [
+    'Fastify',
+    async (handler) => {
+      const app: any = fastify();
+      app.addHook(
+        'onRequest',
+        async (incoming, reply) => void ((incoming.user = 'u7'), reply.header('x-hook', 'kept')),
+      );
+      await app.all('/mcp', handler).get(handler.metadataPath, handler).ready();
+      return listening(app.routing);
+    },
+  ],
+])("mounts in %s, with its metadata, the framework's request and its headers", async (_, mount) => {
+  const oauth = { resource: 'https://api.example.com/mcp', authorizationServers: ['https://login.example.com'] };
+  const context = ({ request }: any) => ({ userId: request.user });
+  const handler = closing(createMcpHandler({ toolkits: [Courses], context, oauth }));
+  const url = await mount(handler);
+  const book = message('tools/call', { name: 'book', arguments: { seats: 1 } });
+  expect((await post(`${url}/mcp`, {}, book)).text).toContain('u7');
+  const metadata = await fetch(url + handler.metadataPath);
+  expect([metadata.headers.get('x-hook'), await metadata.json()]).toMatchObject(['kept', { resource: oauth.resource }]);
 });

@@ -20,6 +20,7 @@ test.each<[string, object, unknown, object?]>([
   ["Python's letters", string({ pattern: '^\\w+$' }), 'Åse'],
   ["Ruby's anchors", string({ pattern: '\\A[a-z]+\\z' }), 'abc'],
   ['a POSIX class', string({ pattern: '^[[:alpha:]]+$' }), 'abc'],
+  ['a category beside an escape of another language', string({ pattern: '^\\p{L}+\\:$' }), 'é:'],
   ['an inline flag', string({ pattern: '(?i)^abc$' }), 'ABC'],
   ['required as a flag', string({ required: true }), 'a'],
   ['an unknown type', { type: 'int' }, 5],
@@ -45,6 +46,7 @@ test.each<[string, object, unknown, object?]>([
 test.each<[object, unknown, object?]>([
   [{ type: 'integer', minimum: 0, exclusiveMinimum: true }, 0],
   [string({ pattern: '^[A-Z]\\d+$' }), 'x'],
+  [string({ pattern: '^[\\p{L} ]+$' }), '!'],
   [string({ format: 'uuid', maxLength: 3 }), 'abcd'],
   [string({ not: { const: 'root' } }), 'root'],
   [{ $ref: '#size' }, 'many', { $defs: { a: { $anchor: 'size', type: 'integer' } } }],

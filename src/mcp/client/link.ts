@@ -37,6 +37,12 @@ export class Link {
     }
   }
 
+  /** Gives nothing while there is no connection. Only a call makes one, so a server that keeps dying is not started for ever. */
+  async useIfOpen<Value>(work: (client: Client) => Promise<Value>): Promise<Value | undefined> {
+    const client = await this.current?.catch(() => undefined);
+    return client && work(client);
+  }
+
   async close(): Promise<void> {
     this.isClosed = true;
     const client = await this.current?.catch(() => undefined);
@@ -62,8 +68,7 @@ export class Link {
   }
 
   private async open(onClose: () => void): Promise<Client> {
-    const { options } = this;
-    const { wasOpened } = this;
+    const { options, wasOpened } = this;
     if (wasOpened && 'transport' in options) throw new Error('The transport of the MCP connection has closed.');
     this.wasOpened = true;
     // On stdio, asking for the newest protocol would start the server's program twice.

@@ -2,6 +2,7 @@ import type { JsonSchema } from '../../index';
 import { isObject } from '../../options/check-options';
 import { withoutUnusedDefinitions } from '../../schema/hidden-keys';
 import { fitsKeyword, lintJsonSchema } from '../../schema/lint-json-schema';
+import { toRegExp } from '../../schema/structure/formats';
 import { resolvePointer } from '../../schema/structure/rule';
 import { NAMED_HOLDERS, subschemas } from '../../schema/structure/subschemas';
 
@@ -102,8 +103,13 @@ function loosen(schema: JsonSchema): boolean {
 
 function canJudge(keyword: string, value: unknown): boolean {
   if (keyword === 'format' || !fitsKeyword(keyword, value)) return false;
-  if (keyword === 'patternProperties') return !Object.keys(value as object).some((pattern) => DIALECT.test(pattern));
-  return keyword !== 'pattern' || !DIALECT.test(value as string);
+  if (keyword === 'patternProperties') return Object.keys(value as object).every(isPortable);
+  return keyword !== 'pattern' || isPortable(value as string);
+}
+
+function isPortable(pattern: string): boolean {
+  // A general category, such as \p{L}, is the same everywhere. JavaScript reads it only in Unicode mode.
+  return !DIALECT.test(toRegExp(pattern).unicode ? pattern.replace(/\\[pP]\{[A-Z][a-z]?\}/g, '') : pattern);
 }
 
 function keepLoose(schema: JsonSchema): void {

@@ -39,7 +39,7 @@ export class RemoteTools {
 
   /** Reads the list for the first time. A server may add tools as soon as it knows its client, so that is awaited too. */
   async start(): Promise<void> {
-    await this.track(this.read());
+    await this.track(this.read(this.link.use(listTools)));
     await this.upToDate();
     const { filter } = this.options;
     const missing = Array.isArray(filter) ? filter.find((name) => !this.names.has(name)) : undefined;
@@ -51,7 +51,9 @@ export class RemoteTools {
   /** One reading runs at a time, and all changes announced meanwhile share the next. If it fails, the old list stays. */
   private refresh(): void {
     const read = (): Promise<void> =>
-      this.track(this.read().catch((error) => void (this.link.isClosed || this.onError(error))));
+      this.track(
+        this.read(this.link.useIfOpen(listTools)).catch((error) => void (this.link.isClosed || this.onError(error))),
+      );
     if (!this.reading) return void read();
     this.nextReading ??= this.reading
       .then(() => sleep(PAUSE_MS))
@@ -72,15 +74,15 @@ export class RemoteTools {
     if (pending) await Promise.race([pending, sleep(PATIENCE_MS, undefined, { ref: false })]);
   }
 
-  private async read(): Promise<void> {
+  private async read(listing: Promise<McpTool[] | undefined>): Promise<void> {
     const { options } = this;
-    const tools = await this.link.use(listTools).catch((cause: Error) => {
+    const tools = await listing.catch((cause: Error) => {
       if (cause instanceof UsageError) throw cause;
       const advice = this.listed === undefined ? adviceOn(cause) : '';
       throw new ToolwrightError(`Could not get the tools of ${labelOf(options)}: ${cause.message}${advice}`, { cause });
     });
     const listed = JSON.stringify(tools);
-    if (listed === this.listed) return;
+    if (!tools || listed === this.listed) return;
     this.names = localNames(
       tools.map(({ name }) => name),
       options.prefix,
