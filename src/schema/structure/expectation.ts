@@ -41,13 +41,21 @@ export function expectation(rule: Rule): string {
   if (rule.forbidden) return 'nothing here';
   if (rule.options) return oneOf(rule.options);
   const { schema, types, parts, unions } = rule;
+  const items = rule.firstItems.length === 0 && isScalar(rule.otherItems) ? rule.otherItems : undefined;
   const phrases = [
     types?.map((type) => TYPE_NAMES[type]).join(' or '),
     ...parts.map(expectation),
     ...unions.map(({ branches }) => alternatives(branches)),
     ...Object.keys(PHRASES).map((key) => (schema[key] ?? false) !== false && PHRASES[key](schema[key])),
+    items && `each item ${expectation(items)}`,
   ];
   return [...new Set(phrases.filter(Boolean))].join(', ') || 'a value';
+}
+
+/** Such a rule is said in a few words, and cannot lead back to the list that holds it. */
+function isScalar(rule: Rule | undefined): boolean {
+  if (!rule || rule.parts.length > 0 || rule.unions.length > 0) return false;
+  return Boolean(rule.options ?? rule.types?.every((type) => type !== 'array' && type !== 'object'));
 }
 
 export function alternatives(branches: Rule[]): string {
