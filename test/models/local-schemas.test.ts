@@ -18,7 +18,7 @@ describe('a server that may be llama.cpp', () => {
   test.each<any>([
     [
       { ...text, description: 'A code.', pattern: '^\\d+$', minLength: 2, maxLength: 2000 },
-      { ...text, description: 'A code. (pattern: ^\\d+$, maxLength: 2000)', minLength: 2 },
+      { ...text, description: 'A code. (pattern: "^\\\\d+$", maxLength: 2000)', minLength: 2 },
     ],
     [
       { type: 'array', items: {}, maxItems: 5000 },
@@ -96,7 +96,7 @@ describe('Ollama', () => {
   test('gets an output format that it can make a grammar of', async () => {
     const { ask, sent } = await served('ollama:m', [chatReply('{}')]);
     await ask({ outputSchema: holding({ ...text, pattern: '\\d' }) });
-    expect(sent().response_format.json_schema.schema).toEqual(holding({ ...text, description: '(pattern: \\d)' }));
+    expect(sent().response_format.json_schema.schema).toEqual(holding({ ...text, description: '(pattern: "\\\\d")' }));
   });
 });
 

@@ -2,13 +2,15 @@ import { isPlainObject } from '../../json/plain-json';
 import type { JsonSchema, ToolDefinition } from '../../messages/tool-definition';
 import { CONSTRAINTS } from '../../schema/keywords';
 import { resolvePointer } from '../../schema/structure/rule';
-import { subschemas } from '../../schema/structure/subschemas';
 import type { Preset } from '../presets';
+import { inWords } from '../schema-form';
+import { mapSchemas } from '../schema-shape';
 
 /** llama.cpp writes out each repetition, and gives up at 2,000. */
 const MOST_REPETITIONS = 1000;
 const REPETITIONS = ['minLength', 'maxLength', 'minItems', 'maxItems'];
 const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'];
+const VALUE_KEYWORDS = [...CONSTRAINTS.keys(), 'default', 'examples'];
 const PLAIN_POINTER = /^#(\/[\w$-]+)+$/;
 /** Past this many values, a shared definition is named rather than written out again. */
 const MOST_VALUES = 500;
@@ -30,32 +32,23 @@ export function localForms({ server }: Preset): Forms {
  * part of regular expressions, so each pattern is described, as are limits that are too large for it.
  */
 function forGrammar(schema: JsonSchema): JsonSchema {
-  const root: JsonSchema = JSON.parse(JSON.stringify(schema));
-  const parts = Array.from(subschemas(root), ([part]) => part);
-  for (const part of parts) {
-    const isTooLarge = (keyword: string, most: number): boolean => Math.abs(part[keyword] as number) > most;
-    describe(part, [
-      'pattern',
-      ...REPETITIONS.filter((keyword) => isTooLarge(keyword, MOST_REPETITIONS)),
-      ...BOUNDS.filter((keyword) => isTooLarge(keyword, Number.MAX_SAFE_INTEGER)),
-    ]);
+  const names = new Map<string, string>();
+  const root = mapSchemas(schema, (given) => {
+    const isTooLong = (keyword: string): boolean => (given[keyword] as number) > MOST_REPETITIONS;
+    const part = inWords(withoutHugeBounds(given), ['pattern', ...REPETITIONS.filter(isTooLong)]);
     // It would take `items` in place of `prefixItems`.
     if (part.prefixItems || typeof part.items === 'boolean') delete part.items;
     for (const held of [part.properties, part.prefixItems, part.anyOf, part.oneOf, part.$defs] as JsonSchema[]) {
-      for (const [key, member] of Object.entries(held ?? {})) if (!hasKeywords(member)) held[key] = inWords(member);
+      for (const [key, member] of Object.entries(held ?? {})) if (!hasKeywords(member)) held[key] = spelledOut(member);
     }
     for (const key of ['items', 'additionalProperties']) {
-      if (isPlainObject(part[key]) && !hasKeywords(part[key])) part[key] = inWords(true);
+      if (isPlainObject(part[key]) && !hasKeywords(part[key])) part[key] = spelledOut(true);
     }
-  }
-
-  const names = new Map<string, string>();
-  for (const part of parts) {
     const { $ref } = part;
-    if (typeof $ref !== 'string' || PLAIN_POINTER.test($ref)) continue;
+    if (typeof $ref !== 'string' || PLAIN_POINTER.test($ref)) return part;
     if (!names.has($ref)) names.set($ref, `ref-${names.size + 1}`);
-    part.$ref = `#/$defs/${names.get($ref)}`;
-  }
+    return { ...part, $ref: `#/$defs/${names.get($ref)}` };
+  });
   const targets = [...names].map(([pointer, name]) => [
     name,
     { ...Object(resolvePointer(root, pointer)), $defs: undefined },
@@ -73,7 +66,7 @@ function forOllamaTool(root: JsonSchema): JsonSchema {
 
   function written(schema: unknown, path: string, holders: readonly unknown[]): JsonSchema {
     count++;
-    if (!hasKeywords(schema)) return inWords(schema);
+    if (!hasKeywords(schema)) return spelledOut(schema);
     const own = schema as JsonSchema;
     const below = (member: unknown, step = ''): JsonSchema => written(member, path + step, holders);
     const result = [own.allOf ?? []].flat().map((part) => below(part));
@@ -81,7 +74,7 @@ function forOllamaTool(root: JsonSchema): JsonSchema {
 
     const { type, description, required, properties, prefixItems, items, additionalProperties } = own;
     const form: JsonSchema = { type, description, required, enum: 'const' in own ? [own.const] : own.enum };
-    for (const keyword of [...CONSTRAINTS.keys(), 'default', 'examples']) form[keyword] = own[keyword];
+    for (const keyword of VALUE_KEYWORDS) form[keyword] = own[keyword];
     const members = Object.entries(properties ?? {}).map(([key, member]) => [
       key,
       below(member, path ? `.${key}` : key),
@@ -91,8 +84,8 @@ function forOllamaTool(root: JsonSchema): JsonSchema {
     form.prefixItems = (prefixItems as unknown[] | undefined)?.map((item) => below(item, '[]'));
     form.items = hasKeywords(items) ? below(items, '[]') : undefined;
     form.additionalProperties = hasKeywords(additionalProperties) ? below(additionalProperties, '.*') : undefined;
-    describe(form, [...CONSTRAINTS.keys(), 'default', 'examples', 'prefixItems', 'additionalProperties']);
-    return [...result, form].reduce(merged, {});
+    const told = inWords(withoutHugeBounds(form), [...VALUE_KEYWORDS, 'prefixItems', 'additionalProperties']);
+    return [...result, told].reduce(merged, {});
   }
 
   function referred(target: unknown, path: string, holders: readonly unknown[]): JsonSchema {
@@ -115,17 +108,11 @@ function merged(one: JsonSchema, other: JsonSchema): JsonSchema {
   return both;
 }
 
-/** Moves keywords into the description. The model still reads them, and toolwright still enforces them. */
-function describe(schema: JsonSchema, keywords: readonly string[]): void {
-  const notes = keywords.flatMap((keyword) => {
-    const value = schema[keyword];
-    delete schema[keyword];
-    // Bounds that only say what a number can hold tell the model nothing.
-    if (value === undefined || (BOUNDS.includes(keyword) && Math.abs(value as number) >= Number.MAX_SAFE_INTEGER))
-      return [];
-    return `${keyword}: ${keyword === 'pattern' ? value : JSON.stringify(value)}`;
-  });
-  if (notes.length > 0) schema.description = `${schema.description ?? ''} (${notes.join(', ')})`.trimStart();
+/** A bound that only says what a number can hold tells the model nothing, and overflows in llama.cpp. */
+function withoutHugeBounds(schema: JsonSchema): JsonSchema {
+  const isHuge = (keyword: string): boolean =>
+    BOUNDS.includes(keyword) && Math.abs(schema[keyword] as number) >= Number.MAX_SAFE_INTEGER;
+  return Object.fromEntries(Object.entries(schema).filter(([keyword]) => !isHuge(keyword)));
 }
 
 function hasKeywords(schema: unknown): boolean {
@@ -133,6 +120,6 @@ function hasKeywords(schema: unknown): boolean {
 }
 
 /** Both servers refuse `true` and `false` as schemas, and llama.cpp reads `{}` as "any object". */
-function inWords(schema: unknown): JsonSchema {
+function spelledOut(schema: unknown): JsonSchema {
   return { description: schema === false ? 'Not allowed.' : 'Any JSON value.' };
 }
