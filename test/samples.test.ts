@@ -17,6 +17,7 @@ const EXPECTED = {
     'Bookings: [{"course":"Python for Data","seats":2,"format":"online","userId":"u1","auditId":"call_4"}]',
   ],
   'course-search.ts': ['Begin with Python Basics. (answer)', 'Python Basics, Python for Data (direct)'],
+  'evaluate.ts': ['3 of 4  75%', '1× cancel_booking {} ran, and must not.'],
   'long-term-memory.ts': ['result  ["Is vegetarian"]'],
   'preferences.ts': ['{"preferences":{"theme":"dark","language":"French"}}'],
   'progress.ts': ['progress quarter 4 of 4', 'text    "Sales "'],

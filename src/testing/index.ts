@@ -1,3 +1,7 @@
+export { evaluate } from './evaluate';
+export type { EvaluateOptions } from './evaluate';
+export type { CallThatRan, EvaluationCase, ExpectedCall } from './evaluation-case';
+export type { CaseReport, EvaluationReport, ToolCounts, Trial } from './evaluation-report';
 export { fakeRuntime } from './fake-runtime';
 export type { FakeRuntime, FakeRuntimeOptions } from './fake-runtime';
 export { recordModel } from './record-model';
