@@ -72,6 +72,7 @@ export type {
 } from './models/chat-model';
 export { initChatModel } from './models/init-chat-model';
 export type { ChatModelOptions } from './models/init-chat-model';
+export type { AiSdkModel } from './models/ai-sdk/language-model';
 export type { ModelOption } from './models/to-chat-model';
 
 export { AgentExecutor, createAgent } from './agent/agent-executor';

@@ -7,6 +7,7 @@ import { UsageError } from './setup-errors';
  * so that an application which holds an older one for its own use still installs.
  */
 export const LOWEST_VERSIONS: Readonly<Record<string, string>> = {
+  '@ai-sdk/anthropic': '3.0.146',
   '@jitl/quickjs-wasmfile-release-sync': '0.32.0',
   '@modelcontextprotocol/client': '2.6.0',
   '@modelcontextprotocol/node': '2.1.0',

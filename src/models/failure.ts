@@ -6,10 +6,18 @@ import type { ModelTarget, Target } from './target';
 /** An AI SDK model keeps its address to itself. */
 type Speaker = ModelTarget & Partial<Target>;
 
+export const DEFAULT_IDLE_TIMEOUT_MS = 300_000;
+export const LONGEST_RETRY_WAIT_MS = 60_000;
+export const MAX_REPLY_BYTES = 256 * 1024 * 1024;
+export const SECRET_NAME = /key|token|secret|sig|code|auth|cookie|password/i;
+
 type FailureKind = 'refused' | 'unreachable' | 'stalled' | 'cut' | 'unreadable' | 'oversized';
 
 /** What went wrong with a request, in the provider's own words. These may quote the key, so it is never let out. */
 export class Failure {
+  /** How long the provider asked to be left alone. */
+  waitMs?: number;
+
   constructor(
     readonly kind: FailureKind,
     readonly detail = '',
@@ -59,12 +67,12 @@ const HAPPENED: Record<FailureKind, string> = {
   oversized: 'sent too large a reply',
 };
 
-export function toModelError(failure: Failure, target: Speaker, key: string | undefined): ModelError {
+export function toModelError(failure: Failure, target: Speaker, ...known: (string | undefined)[]): ModelError {
   const { provider, model } = target;
   const { status, code } = failure.facts;
   const refusal = failure.kind === 'refused' ? refusalIn(failure.detail, failure.facts) : {};
   const [advice, retryable] = refusal.refused ? [REFUSED[refusal.refused], false] : adviceFor(failure, target);
-  const keys = [key, ...keysIn(target)];
+  const keys = [undefined, ...known, ...keysIn(target)];
   // Cut after the key is gone, or a part of it could remain.
   const detail = excerpt(keys.reduce<string>(withoutKey, failure.detail), 1000)
     .replace(/[\s\p{Cc}]+/gu, ' ')
@@ -96,6 +104,7 @@ function adviceFor({ kind, detail, facts }: Failure, { preset, url, api }: Speak
     );
     return [`Check the key in ${source}, and that it may use this model.`, false];
   }
+  if (status && status < 400 && status >= 300) return ['Redirects are not followed. Check baseURL.', false];
   if (status === 404)
     return [`Check the model's name and baseURL, and that the server has ${api ? `the ${api}` : 'this'} API.`, false];
   if (status === 429) return ['Send fewer requests, or raise maxRetries.', true];
@@ -107,6 +116,13 @@ function adviceFor({ kind, detail, facts }: Failure, { preset, url, api }: Speak
   return passing ? [RETRY, true] : ["Check the model's options, params and tools against that message.", false];
 }
 
+/** A `Retry-After` header, of seconds or a date, in milliseconds. */
+export function askedWait(header: string | null | undefined): number | undefined {
+  if (!header) return undefined;
+  const wait = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000;
+  return wait >= 0 ? wait : undefined;
+}
+
 /** Whether the same request may get a better status later. */
 export function isPassing(status: number): boolean {
   return status >= 500 || status === 408 || status === 409 || status === 429;
@@ -115,14 +131,14 @@ export function isPassing(status: number): boolean {
 /** Some gateways take their key in the query or a header, and an error page may quote the request. */
 function keysIn({ url, options }: Speaker): string[] {
   const named = [...(url?.searchParams ?? []), ...Object.entries(options.headers ?? {})];
-  const secrets = named.filter(([name]) => /key|token|secret|sig|code|auth|cookie|password/i.test(name));
+  const secrets = named.filter(([name]) => SECRET_NAME.test(name));
   return secrets.flatMap(([, value]) => [value, encodeURIComponent(value), value.replace(/^\w+ /, '')]);
 }
 
 /** Providers quote a wrong key whole or with its middle starred. A short stand-in key is matched only as a word. */
 function withoutKey(text: string, key: string | undefined): string {
   const masked = text.replace(/(?<![\w*-])[\w-]*\*{3}[\w*-]*/g, (word) => (/\w/.test(word) ? '[key]' : word));
-  if (!key) return masked;
+  if (!key) return masked.replace(/\b(sk-|gsk_|xai-|AIza)[\w-]{16,}/g, '[key]');
   if (key.length >= 8) return masked.replaceAll(key, '[key]');
   return masked.replace(/[\w-]+/g, (word) => (word === key ? '[key]' : word));
 }

@@ -2,9 +2,7 @@ import { ModelError } from '../errors';
 import type { ChatModel, ModelDelta, ModelReply } from './chat-model';
 import { causesOf, isPassing } from './failure';
 import { startsHostedCall } from './openai/responses/hosted-approvals';
-import { factsOf, isOutOfCredit } from './refusals';
-
-const NO_CONNECTION = /fetch failed|connection error|timed out|ECONN|ENOTFOUND|ETIMEDOUT|EAI_AGAIN/i;
+import { factsOf, isOutOfCredit, NO_CONNECTION } from './refusals';
 
 /** Asks each model in turn until one is available. Every request starts with the first, whose name the whole has. */
 export function withFallbacks(models: readonly ChatModel[]): ChatModel {

@@ -1,5 +1,9 @@
+import { aiSdkModel, aiSdkTarget } from './ai-sdk/ai-sdk-model';
+import { anthropicModel } from './ai-sdk/anthropic';
+import { isAiSdkModel } from './ai-sdk/language-model';
+import type { AiSdkModel } from './ai-sdk/language-model';
 import type { ChatModel } from './chat-model';
-import { checkOptions } from './model-options';
+import { checkModelOptions, refuseOptions } from './model-options';
 import type { ChatModelOptions } from './model-options';
 import { openAIModel } from './openai/openai-model';
 import { settledModel } from './settled-model';
@@ -15,19 +19,29 @@ export function deferMissingKeys(): void {
 }
 
 /**
- * A model of any provider that speaks OpenAI's protocol.
+ * A provider's model, with options.
  *
- * @param spec `provider:model`. The providers are `openai`, `azure`, `deepseek`, `qwen`, `gemini`, `anthropic`, `groq`,
- * `mistral`, `openrouter`, `ollama`, and `compatible` for any other server, given its `baseURL`.
+ * @param spec A model of the AI SDK, or `provider:model`. The providers are `openai`, `azure`, `deepseek`, `qwen`,
+ * `gemini`, `anthropic`, `groq`, `mistral`, `openrouter`, `ollama`, and `compatible` for any other server that speaks
+ * OpenAI's protocol, given its `baseURL`.
  * @example initChatModel('ollama:qwen3:8b', { temperature: 0 })
  */
-export function initChatModel(spec: string, options: ChatModelOptions = {}): Required<ChatModel> {
-  checkOptions(options);
+export function initChatModel(spec: string | AiSdkModel, options: ChatModelOptions = {}): Required<ChatModel> {
+  checkModelOptions(options);
+  if (isAiSdkModel(spec)) {
+    const advice = "an AI SDK model. Give it to the model's own package, or use providerOptions";
+    refuseOptions(options, ['apiKey', 'baseURL', 'fetch', 'client', 'api', 'params'], advice);
+    return settledModel(aiSdkModel(() => spec, aiSdkTarget(spec, { ...options })));
+  }
+
   const target = resolveTarget(spec, { ...options });
+  const isNative = target.api === 'messages';
+  if (!isNative) refuseOptions(options, ['providerOptions'], "OpenAI's protocol. Use params");
+  const modelFor = isNative ? anthropicModel : openAIModel;
   try {
-    return settledModel(openAIModel(target, resolveKey(target)));
+    return settledModel(modelFor(target, resolveKey(target)));
   } catch (error) {
     if (!areKeysDeferred || !(error instanceof MissingKeyError)) throw error;
-    return settledModel({ ...openAIModel(target, undefined), generate: () => Promise.reject(error) });
+    return settledModel({ ...modelFor(target, undefined), generate: () => Promise.reject(error) });
   }
 }

@@ -25,7 +25,7 @@ export interface ChatModelOptions {
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** An `openai` client of your own, with its address, key, headers and retries. */
   client?: OpenAIClient;
-  /** Default: `'responses'` for `openai:`, and `'chat'` for the rest. */
+  /** Default: `'responses'` for `openai:`, its own API for `anthropic:`, and `'chat'` for the rest. */
   api?: 'chat' | 'responses';
   /** Default: the provider's. */
   temperature?: number;
@@ -39,6 +39,8 @@ export interface ChatModelOptions {
   idleTimeoutMs?: number;
   /** More fields for every request's body, in the provider's own words: `{ top_p: 0.9 }`. */
   params?: Record<string, unknown>;
+  /** For an AI SDK model or `anthropic:`: settings in the words of its package, by provider. */
+  providerOptions?: Record<string, Record<string, unknown>>;
 }
 
 const OWN_FIELDS = ['model', 'messages', 'input', 'tools', 'stream'];
@@ -69,12 +71,22 @@ const RULES: OptionRules<ChatModelOptions> = {
     (value) => isPlainObject(value) && !OWN_FIELDS.some((field) => field in value),
     `an object without the fields that toolwright writes (${OWN_FIELDS.join(', ')})`,
   ],
+  providerOptions: [
+    (value) => isPlainObject(value) && Object.values(value).every(isPlainObject),
+    'an object of settings for each provider',
+  ],
 };
 
 /** Never quotes a value, which may be a key in the wrong place. */
-export function checkOptions(options: ChatModelOptions): void {
+export function checkModelOptions(options: ChatModelOptions): void {
   if (!isPlainObject(options)) throw new UsageError('The options of initChatModel must be an object.');
   const [mistake] = optionMistakes<ChatModelOptions>(options, RULES);
   const hint = mistake?.includes('no option') ? " A provider's fields go in params." : '';
   if (mistake) throw new UsageError(`initChatModel: ${mistake}${hint}`);
+}
+
+/** Throws for an option that this kind of model would ignore. */
+export function refuseOptions(options: ChatModelOptions, names: (keyof ChatModelOptions)[], kind: string): void {
+  const given = names.find((name) => options[name] !== undefined);
+  if (given) throw new UsageError(`initChatModel: ${given} does not apply to ${kind}.`);
 }

@@ -10,6 +10,8 @@ export interface StrictLimits {
   depth: number;
   constraints: readonly string[];
   formats: readonly string[];
+  /** It takes optional properties as they are, but no references, and only so much in one request. */
+  budget?: { tools: number; optional: number; unions: number };
 }
 
 /** Where a provider is, and how it departs from OpenAI's protocol. */
@@ -23,7 +25,7 @@ export interface Preset {
   /** The first of these that is set holds the key. */
   keyVariables: readonly string[];
   keyOptional?: true;
-  api?: 'responses';
+  api?: 'responses' | 'messages';
   maxTools?: number;
   maxTokensField?: 'max_completion_tokens';
   /** Where `json_schema` may be sent. Unless `'always'`, the schema is also given as an instruction. */
@@ -139,6 +141,8 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
   anthropic: {
     baseURL: 'https://api.anthropic.com/v1',
     keyVariables: ['ANTHROPIC_API_KEY'],
+    api: 'messages',
+    strictLimits: { ...OPENAI_STRICT_LIMITS, constraints: [], budget: { tools: 20, optional: 24, unions: 16 } },
     noEmptyText: true,
   },
   groq: {

@@ -2,6 +2,7 @@ import { ModelError } from '../errors';
 
 // Providers share no codes for these, so their words are matched.
 
+export const NO_CONNECTION = /fetch failed|connection error|timed out|ECONN|ENOTFOUND|ETIMEDOUT|EAI_AGAIN/i;
 const RATE_LIMIT = /rate.?limit|per (min|hour|day)|\b[TR]P[MD]\b|quota|throttl|too many requests/i;
 const NO_CREDIT = /insufficient.(quota|balance|credits?|funds)|credit balance|arrearage|billing.(hard.limit|error)/i;
 const OVERFLOW = anyOf(

@@ -2,7 +2,7 @@ import type { Content, ContentPart, Message } from '../messages/message';
 import { Failure } from './failure';
 
 const WRONG_ORDER =
-  /must alternate|(successive|consecutive) (user|assistant)|unexpected role|no user query|system message.{0,30}(beginning|first)|(start|begin) with a user|first message must/i;
+  /must alternate|(successive|consecutive) (user|assistant)|unexpected role|no user query|system message.{0,30}(beginning|first)|(start|begin) with a user|first message must|immediately after a user turn/i;
 
 const AFTER_RESULTS: Message = Object.freeze({ role: 'assistant', content: 'I have the results.' });
 const GO_ON: Message = Object.freeze({ role: 'user', content: '(Go on.)' });

@@ -8,6 +8,7 @@ import { startsHostedCall } from './openai/responses/hosted-approvals';
 import { withRefusal } from './refusals';
 import { settleReply } from './settle-reply';
 import { SettledDeltas } from './settled-deltas';
+import { withoutStaleReasoning } from './stale-reasoning';
 
 /** Why a reply is neither an answer nor a call: `note` is for the model, and `complaint` for the developer. */
 interface Flaw {
@@ -50,15 +51,22 @@ export function asSettled(model: ChatModel): Required<ChatModel> {
 async function generate(model: ChatModel, request: ModelRequest): Promise<ModelReply> {
   const { info } = model;
   const deltas = request.onDelta && new SettledDeltas(request, info);
-  let asked = deltas ? { ...request, onDelta: deltas.onDelta } : request;
+  let asked: ModelRequest = deltas ? { ...request, onDelta: deltas.onDelta } : request;
   let wasted: ModelReply | undefined;
+  let isStripped = false;
 
   for (;;) {
     let made: ModelReply;
     try {
       made = await model.generate(asked);
     } catch (error) {
-      throw request.signal?.aborted ? error : withRefusal(error, info?.provider ?? 'custom');
+      if (request.signal?.aborted) throw error;
+      const messages: ModelRequest['messages'] | undefined = isStripped
+        ? undefined
+        : withoutStaleReasoning(error, asked.messages);
+      if (!messages) throw withRefusal(error, info?.provider ?? 'custom');
+      [asked, isStripped] = [{ ...asked, messages }, true];
+      continue;
     }
     const reply = settleReply(deltas?.withIds(made) ?? made, request, info);
     const flaw = flawOf(reply, request);
@@ -71,7 +79,7 @@ async function generate(model: ChatModel, request: ModelRequest): Promise<ModelR
     if (wasted || startsHostedCall(request.messages)) throw toModelError(flaw, info);
     request.signal?.throwIfAborted();
     wasted = reply;
-    asked = { ...asked, messages: withLastNoted(request.messages, flaw.note) };
+    asked = { ...asked, messages: withLastNoted(asked.messages, flaw.note) };
   }
 }
 

@@ -15,12 +15,15 @@ export interface ModelTarget {
 
 /** A model that a spec names, whose address is known. */
 export interface Target extends ModelTarget {
-  api: NonNullable<ChatModelOptions['api']>;
+  api: 'chat' | 'responses' | 'messages';
   url: URL;
 }
 
 export function resolveTarget(spec: string, options: ChatModelOptions): Target {
-  const [prefix, ...rest] = typeof spec === 'string' ? spec.split(':') : [''];
+  if (typeof spec !== 'string') {
+    throw new UsageError('initChatModel takes provider:model, or an AI SDK model of specification v3 or v4.');
+  }
+  const [prefix, ...rest] = spec.split(':');
   const provider = prefix.trim().toLowerCase();
   const model = rest.join(':').trim();
   if (!Object.hasOwn(PRESETS, provider) || model === '') {
@@ -33,7 +36,9 @@ export function resolveTarget(spec: string, options: ChatModelOptions): Target {
   const url = resolveURL(provider, preset, options);
   // With no address of its own, a preset stands for many hosts, which must not see each other's data.
   const sender = preset.baseURL ? provider : `${provider}:${url.host}${url.pathname.replace(/\/+$/, '')}`;
-  return { provider, model, preset, api: options.api ?? preset.api ?? 'chat', url, sender, options };
+  // A client speaks only OpenAI's protocol.
+  const api = options.api ?? (options.client && preset.api === 'messages' ? 'chat' : preset.api) ?? 'chat';
+  return { provider, model, preset, api, url, sender, options };
 }
 
 export class MissingKeyError extends UsageError {}

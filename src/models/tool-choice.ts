@@ -14,6 +14,14 @@ export function standingChoice(choice: unknown, messages: readonly Message[]): u
   return (choice as { mode?: string }).mode ? { ...(choice as object), mode: 'auto' } : undefined;
 }
 
+/** A choice in OpenAI's or Anthropic's words, in ours. */
+export function toToolChoice(choice: unknown): ToolChoice | undefined {
+  if (!choice || typeof choice === 'string') return choice as ToolChoice | undefined;
+  const { type, name, function: named } = choice as { type?: string; name?: string; function?: { name: string } };
+  if (name ?? named) return { name: name ?? named!.name };
+  return type === 'auto' || type === 'none' ? type : 'required';
+}
+
 /** The tools to offer a provider that ignores a choice. */
 export function toolsAllowedBy<Tool extends { name: string }>(
   choice: ToolChoice | undefined,

@@ -22,10 +22,16 @@ export const resultsFor = (message) =>
 const open: any[] = [];
 afterEach(() => Promise.all(open.splice(0).map((server) => server.close())));
 
-/** A model of the given provider, on a loopback server that lasts for this test. */
-export async function served(spec, answers: any[] = [], options = {}) {
+/** A loopback server that lasts for this test. */
+export async function provider(answers: any[]) {
   const server = await startProvider(...answers);
   open.push(server);
+  return server;
+}
+
+/** A model of the given provider, on such a server. */
+export async function served(spec, answers: any[] = [], options = {}) {
+  const server = await provider(answers);
   const model = initChatModel(spec, { baseURL: server.baseURL, apiKey: KEY, maxRetries: 0, ...options });
   const ask = (request = {}) => model.generate({ messages: hello, ...request });
   const stream = async (request = {}) => {

@@ -3,13 +3,15 @@ import OpenAI7 from 'openai-7';
 import { initChatModel, UsageError } from 'toolwright';
 import { PRESETS } from '../../src/models/presets';
 import { chatReply, responsesReply } from '../support/provider-server';
+import { claudeReply } from './ai-sdk-fixtures';
 import { hello, served, useEnvironment, useInstalledVersion } from './fixtures';
 
 /** What a model would send, caught by its `fetch` so that nothing leaves the process. */
 async function requestOf(spec, options = {}) {
   let caught;
   const fetch = async (url, { headers, body }) => {
-    caught = { url, headers: Object.fromEntries(headers), body: JSON.parse(body) };
+    caught = { url, headers: Object.fromEntries(new Headers(headers)), body: JSON.parse(body) };
+    if (url.endsWith('/messages')) return Response.json(claudeReply('Hi'));
     return Response.json({ ...chatReply('Hi'), ...responsesReply('Hi') });
   };
   await initChatModel(spec, { fetch, ...options } as any).generate({ messages: hello });
@@ -25,7 +27,7 @@ describe('initChatModel', () => {
     ['deepseek', 'DEEPSEEK_API_KEY', 'https://api.deepseek.com/chat/completions'],
     ['qwen', 'DASHSCOPE_API_KEY', 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1/chat/completions'],
     ['gemini', 'GEMINI_API_KEY', 'https://generativelanguage.googleapis.com/v1beta/openai/chat/completions'],
-    ['anthropic', 'ANTHROPIC_API_KEY', 'https://api.anthropic.com/v1/chat/completions'],
+    ['anthropic', 'ANTHROPIC_API_KEY', 'https://api.anthropic.com/v1/messages'],
     ['groq', 'GROQ_API_KEY', 'https://api.groq.com/openai/v1/chat/completions'],
     ['mistral', 'MISTRAL_API_KEY', 'https://api.mistral.ai/v1/chat/completions'],
     ['openrouter', 'OPENROUTER_API_KEY', 'https://openrouter.ai/api/v1/chat/completions'],
@@ -34,7 +36,8 @@ describe('initChatModel', () => {
     expect(() => initChatModel(`${provider}:m`)).toThrow(UsageError);
     expect(() => initChatModel(`${provider}:m`)).toThrow(`Set ${variable},`);
     process.env[variable] = 'secret\r\n';
-    expect(await requestOf(`${provider}:m`)).toMatchObject({ url, headers: { authorization: 'Bearer secret' } });
+    const headers = provider === 'anthropic' ? { 'x-api-key': 'secret' } : { authorization: 'Bearer secret' };
+    expect(await requestOf(`${provider}:m`)).toMatchObject({ url, headers });
   });
 
   test('Ollama needs no key, and a model name may hold colons and slashes', async () => {

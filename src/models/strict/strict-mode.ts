@@ -6,6 +6,7 @@ import type { ToolDefinition } from '../../messages/tool-definition';
 import type { ModelSetup } from '../chat-model';
 import { OPENAI_STRICT_LIMITS } from '../presets';
 import { rememberFrozen } from '../remember';
+import { mapSchemas, propertiesOf, requiredOf, typesOf } from '../schema-shape';
 import type { ModelTarget } from '../target';
 import { meantName } from '../tool-names';
 import { dropNulls } from './drop-nulls';
@@ -17,11 +18,15 @@ export interface StrictMode {
   parameters(definition: ToolDefinition): JsonSchema | undefined;
   /** Throws a `DefinitionError` if the schema does not fit. */
   output(schema: JsonSchema): JsonSchema;
+  /** The tools that fit by themselves, but not in one request with those before them. */
+  overBudget(tools: readonly ToolDefinition[]): ReadonlySet<ToolDefinition>;
   /** Names the tools that are sent without strict mode. */
   warnings(setup: ModelSetup): string[];
   /** Turns the nulls that stand for "absent" in a freshly read message back into absence. */
   restoreAbsence(message: AssistantMessage, setup: ModelSetup): void;
 }
+
+const OVER_BUDGET = 'one request may not hold more strict tools, optional properties or unions';
 
 export function strictMode({ preset, model }: ModelTarget): StrictMode {
   const base = preset.strictLimits ?? OPENAI_STRICT_LIMITS;
@@ -34,8 +39,27 @@ export function strictMode({ preset, model }: ModelTarget): StrictMode {
     return problems.length === 0 ? schema : undefined;
   }
 
+  const overBudget = rememberFrozen((tools: readonly ToolDefinition[]) => {
+    const over = new Set<ToolDefinition>();
+    let left = limits.budget;
+    for (const tool of tools) {
+      const schema = left && parameters(tool);
+      if (!left || !schema) continue;
+      const after = { ...left, tools: left.tools - 1 };
+      mapSchemas(schema, (node) => {
+        after.optional -= Object.keys(propertiesOf(node)).length - requiredOf(node).length;
+        if (node.anyOf || typesOf(node).length > 1) after.unions--;
+        return node;
+      });
+      if (Object.values(after).every((count) => count >= 0)) left = after;
+      else over.add(tool);
+    }
+    return over;
+  });
+
   return {
     parameters,
+    overBudget,
     output(outputSchema) {
       const { schema, problems } = rewrite(outputSchema);
       if (problems.length === 0) return schema;
@@ -43,11 +67,15 @@ export function strictMode({ preset, model }: ModelTarget): StrictMode {
         problems.map((why) => `outputSchema does not fit strict mode: ${why}. Change that, or turn strict off.`),
       );
     },
-    warnings: ({ tools = [] }) =>
-      tools.flatMap((tool) =>
-        rewrite(tool.parameters).problems.map((why) => `Tool "${tool.name}" is sent without strict mode: ${why}.`),
-      ),
+    warnings({ tools = [] }) {
+      const over = overBudget(tools);
+      return tools.flatMap((tool) => {
+        const reasons = over.has(tool) ? [OVER_BUDGET] : rewrite(tool.parameters).problems;
+        return reasons.map((why) => `Tool "${tool.name}" is sent without strict mode: ${why}.`);
+      });
+    },
     restoreAbsence(message, { tools, outputSchema }) {
+      if (limits.budget) return;
       for (const call of message.toolCalls ?? []) {
         const name = meantName(call.name, tools);
         const tool = tools?.find((candidate) => candidate.name === name);

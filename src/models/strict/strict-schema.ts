@@ -61,7 +61,8 @@ export function toStrictSchema(root: JsonSchema, limits: StrictLimits): StrictSc
     const branches = branchesOf(source);
     if ((branches || source.$ref) && source.properties) refuse(path, 'mixes properties with a union or a reference');
     if (source.$ref !== undefined) {
-      if (!referredTo(source.$ref, root)) refuse(path, `refers to ${source.$ref}, which is not in $defs`);
+      if (limits.budget) refuse(path, 'is a reference');
+      else if (!referredTo(source.$ref, root)) refuse(path, `refers to ${source.$ref}, which is not in $defs`);
       return { $ref: source.$ref };
     }
     if (branches) {
@@ -114,13 +115,17 @@ export function toStrictSchema(root: JsonSchema, limits: StrictLimits): StrictSc
     const properties = names.map((name) => {
       const place = path ? `${path}.${name}` : name;
       const schema = rewrite(declared[name], place, depth);
-      if (required.has(name)) return [name, schema];
+      if (required.has(name) || limits.budget) return [name, schema];
       if (allowsNull(asSchema(declared[name]), root)) {
         refuse(place, 'is both optional and nullable, so leaving it out and clearing it would look the same');
       }
       return [name, orNull(schema)];
     });
-    return { properties: Object.fromEntries(properties), required: names, additionalProperties: false };
+    return {
+      properties: Object.fromEntries(properties),
+      required: limits.budget ? [...required] : names,
+      additionalProperties: false,
+    };
   }
 
   const schema = rewrite(root, '', 0);

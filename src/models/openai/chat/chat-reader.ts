@@ -1,6 +1,7 @@
 import type { AssistantMessage, Citation, ToolCall } from '../../../messages/message';
 import { toToolCall } from '../../../messages/tool-call';
 import { providerData } from '../../call-identity';
+import { finishAfter } from '../../finish-reasons';
 import type { Target } from '../../target';
 import type { FinishReason, ModelDelta, ModelReply, ModelRequest } from '../../chat-model';
 import { readCitation } from '../citations';
@@ -50,10 +51,6 @@ interface Completion {
   usage?: WireUsage;
   x_groq?: { usage?: WireUsage; error?: string };
 }
-
-const LENGTH = /^(length|model_length|max_(output_)?tokens|model_context_window_exceeded)$/i;
-const REFUSAL = /^(content_filter|refusal|safety|recitation|prohibited_content)/i;
-const BROKEN_OFF = /^(error|abort|insufficient_system_resource)|malformed_function_call/i;
 
 /** Reads a Chat Completions reply. A buffered one is read as a stream of one piece. */
 export class ChatReader implements ReplyReader {
@@ -116,9 +113,9 @@ export class ChatReader implements ReplyReader {
     if (message) this.takeMessage(message);
     const error = choice?.error ?? x_groq?.error;
     if (error) throw reportedFailure(error);
-    if (choice?.finish_reason) this.takeFinish(choice.finish_reason);
+    if (choice?.finish_reason) this.finish = finishAfter(choice.finish_reason, this.finish);
     // OpenRouter calls a cut reply "tool_calls", and tells the truth only here.
-    if (choice?.native_finish_reason) this.takeFinish(choice.native_finish_reason);
+    if (choice?.native_finish_reason) this.finish = finishAfter(choice.native_finish_reason, this.finish);
   }
 
   private takeMessage(message: WireMessage): void {
@@ -167,14 +164,6 @@ export class ChatReader implements ReplyReader {
     const joined = `${last[field] ?? ''}${block[field] ?? ''}`;
     for (const key of ['signature', 'id', 'format']) if (block[key]) last[key] = block[key];
     last[field] = joined;
-  }
-
-  /** A later "stop" never undoes a "length". */
-  private takeFinish(reason: string): void {
-    if (BROKEN_OFF.test(reason)) throw new Failure('cut', `the finish reason was "${reason}"`, { code: reason });
-    if (REFUSAL.test(reason)) this.finish = 'refusal';
-    else if (LENGTH.test(reason)) this.finish = 'length';
-    else this.finish ??= 'stop';
   }
 
   /** With no finish reason, empty arguments may be all that got through, unless the tool takes none. */

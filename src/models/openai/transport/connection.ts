@@ -1,9 +1,7 @@
 import type { OpenAIClient } from '../../model-options';
 import type { Target } from '../../target';
-import { causesOf, Failure, reportedFailure } from '../../failure';
+import { causesOf, DEFAULT_IDLE_TIMEOUT_MS, Failure, reportedFailure } from '../../failure';
 import { createClient } from './own-client';
-
-const DEFAULT_IDLE_TIMEOUT_MS = 300_000;
 
 export interface Connection {
   idleTimeoutMs: number;

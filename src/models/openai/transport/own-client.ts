@@ -1,10 +1,8 @@
 import { requireOptional } from '../../../errors/require-optional';
 import type { OpenAIClient } from '../../model-options';
-import { Failure } from '../../failure';
+import { askedWait, Failure, LONGEST_RETRY_WAIT_MS } from '../../failure';
 import { refusalIn } from '../../refusals';
 import { refusesOrder } from '../../role-order';
-
-const LONGEST_RETRY_WAIT_SECONDS = 60;
 
 interface BuiltRequest {
   req: RequestInit;
@@ -54,9 +52,8 @@ export function createClient(settings: object, { isOpenAI }: { isOpenAI: boolean
     override async shouldRetry(response: Response): Promise<boolean> {
       // llama.cpp gives this status for messages that it will never take.
       if (response.status === 500 && blamesMessages(await response.clone().text().catch(String))) return false;
-      const asked = response.headers.get('retry-after') ?? '0';
-      const seconds = Number.isNaN(Number(asked)) ? (Date.parse(asked) - Date.now()) / 1000 : Number(asked);
-      return seconds > LONGEST_RETRY_WAIT_SECONDS ? false : super.shouldRetry(response);
+      const wait = askedWait(response.headers.get('retry-after')) ?? 0;
+      return wait > LONGEST_RETRY_WAIT_MS ? false : super.shouldRetry(response);
     }
   }
 

@@ -2,9 +2,8 @@ import { StringDecoder } from 'node:string_decoder';
 import type { ModelReply, ModelRequest } from '../../chat-model';
 import { isJson } from '../../../json/is-json';
 import type { ReplyReader } from '../wire-format';
-import { causesOf, Failure, reportedFailure } from '../../failure';
+import { causesOf, Failure, MAX_REPLY_BYTES, reportedFailure } from '../../failure';
 
-const MAX_REPLY_BYTES = 256 * 1024 * 1024;
 const LINGER_MS = 1000;
 
 interface ReadOptions extends Pick<ModelRequest, 'signal' | 'onDelta'> {
