@@ -12,7 +12,6 @@ import { toJsonValue } from '../tools/results/to-json-value';
 import { toBrowserEvent } from './browser-event';
 import type { BrowserEvent } from './browser-event';
 import { Outbox } from './outbox';
-import { thinkTagReader } from './think-tags';
 
 type Fields = Record<string, unknown>;
 
@@ -21,10 +20,7 @@ export interface ServerSentEventsOptions<State = Fields, Output = unknown> {
   onError?: (error: unknown) => unknown;
   /** Aborts the run when the client leaves. Default: `false`, so the run goes on to its end. */
   abortOnDisconnect?: boolean;
-  /**
-   * Gives what to send for an event, or `undefined` for nothing. `standard` is what is sent by default.
-   * Text between `<think>` tags comes as `reasoning` events.
-   */
+  /** Gives what to send for an event, or `undefined` for nothing. `standard` is what is sent by default. */
   select?: (event: AgentEvent<State, Output>, standard: BrowserEvent | undefined) => object | undefined;
   /** How often a comment is sent, so that proxies keep the connection. Default: 15 seconds. */
   keepAliveMs?: number;
@@ -97,11 +93,10 @@ export function serverSentEvents<State = Fields, Output = unknown>(
   }
 
   async function forward(): Promise<void> {
-    const readTags = thinkTagReader<State, Output>();
     try {
       for await (const event of { [Symbol.asyncIterator]: () => iterator }) {
         await outbox.room();
-        if (outbox.isOpen) readTags(event).forEach(send);
+        if (outbox.isOpen) send(event);
       }
     } catch (error) {
       report(error);

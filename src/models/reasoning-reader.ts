@@ -43,6 +43,7 @@ export class ReasoningReader {
   private quoting = new Quoting();
   private thought?: { closing: string; raw: string; from: number };
   private hasThought = false;
+  private loneTags = 0;
 
   /** @param isHolding Keeps text from `tell` until it is known not to be reasoning. */
   constructor(
@@ -165,6 +166,8 @@ export class ReasoningReader {
     this.think(text);
     this.thought = undefined;
     this.space = '';
+    // A model that is stuck on this tag would have all its reasoning sent again with each one.
+    this.isHolding = ++this.loneTags > 1;
   }
 
   private release(): void {

@@ -16,7 +16,7 @@ const OVERFLOW = anyOf(
 );
 const FILTERED = anyOf(
   /content.?(filter|policy|management|exists risk)|data.?inspection.?failed|prohibited.content|invalid_prompt/,
-  /\bflagged\b|(inappropriate|sensitive|unsafe) content|safety (system|reasons|filter)|was (filtered|blocked)/,
+  /\bflagged\b|(inappropriate|sensitive|unsafe) content|safety (system|reasons|filter)|was filtered/,
 );
 const MEDIUM = /\b(images?|image_url|input_image|files?|input_file|pdfs?|documents?|audio|video|media|multi-?modal)\b/;
 const MEDIA = anyOf(MEDIUM, /invalid_image|image_parse|mime.?type|\bvision\b|content.{0,3} must be a string/);
@@ -27,6 +27,7 @@ const ABOUT_SETUP = /schema|\btools[.[]|api.?key|model.{0,80}(not found|not exis
 const LIMITS = [
   /(?:context|prompt|input|model) (?:length|size|window|limit)(?: is| of)?(?: only)? \(?(\d+)(?! \+|\d)/i,
   /(?:tokens|\d) > (\d+)/,
+  /(\d+) maximum context/i,
   /(?:allowed|limit)(?: is| of|:)? \(?(\d+)/i,
   /length should be \[1, (\d+)/i,
 ];

@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { initChatModel, ModelError } from '../index';
-import type { ChatModel, ModelDelta, ModelReply, ModelRequest } from '../index';
+import { ModelError } from '../index';
+import type { ChatModel, ModelDelta, ModelOption, ModelReply, ModelRequest } from '../index';
+import { toChatModel } from '../models/to-chat-model';
 import { comparable } from './recording';
 import type { Exchange, Recording, RecordingOptions } from './recording';
 
@@ -11,8 +12,8 @@ import type { Exchange, Recording, RecordingOptions } from './recording';
  *
  * @example recordModel('deepseek:deepseek-v4-flash', 'test/recordings/booking.json')
  */
-export function recordModel(source: ChatModel | string, file: string, options: RecordingOptions = {}): ChatModel {
-  const model = typeof source === 'string' ? initChatModel(source) : source;
+export function recordModel(source: ModelOption, file: string, options: RecordingOptions = {}): ChatModel {
+  const model = toChatModel(source);
   // A recording is committed, and the address may be a private one.
   const recording: Recording = { info: model.info && { ...model.info, origin: undefined }, exchanges: [] };
 
@@ -36,8 +37,8 @@ export function recordModel(source: ChatModel | string, file: string, options: R
         return reply;
       } catch (error) {
         if (error instanceof ModelError) {
-          const { message, provider, status, code, retryable } = error;
-          save({ request, deltas, error: { message, provider, status, code, retryable } });
+          const { message, provider, status, code, retryable, refused, tokens } = error;
+          save({ request, deltas, error: { message, provider, status, code, retryable, refused, tokens } });
         }
         throw error;
       }

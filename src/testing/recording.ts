@@ -13,7 +13,7 @@ export interface Exchange {
   request: unknown;
   deltas?: ModelDelta[];
   reply?: ModelReply;
-  error?: Pick<ModelError, 'message' | 'provider' | 'status' | 'code' | 'retryable'>;
+  error?: Pick<ModelError, 'message' | 'provider' | 'status' | 'code' | 'retryable' | 'refused' | 'tokens'>;
 }
 
 /** The content of a recording's file. */

@@ -10,7 +10,7 @@ export function packageOf(name, version) {
   if (version === 'v3') return require(`@ai-sdk/${name}`);
   if (bundled[name]) return bundled[name];
   const entryPoints = [require.resolve(`ai-sdk-${name}-4`)];
-  const built = buildSync({ entryPoints, bundle: true, platform: 'node', external: ['zod'], write: false });
+  const built = buildSync({ entryPoints, bundle: true, platform: 'node', write: false });
   const module = { exports: {} };
   new Function('module', 'require', built.outputFiles[0].text)(module, require);
   return (bundled[name] = module.exports);

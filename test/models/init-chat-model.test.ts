@@ -116,7 +116,8 @@ describe.each([6, 7])("with OpenAI's variables set and version %d of its client"
     const address = { baseURL: baseURL ? undefined : 'http://127.0.0.1:9/v1' };
     const request = await requestOf(`${provider}:m`, { ...address, apiKey: keyOptional ? undefined : 'own' });
     expect(JSON.stringify(request)).not.toContain('private');
-    expect(request.headers.authorization).toBe(keyOptional ? undefined : 'Bearer own');
+    const { authorization, 'x-api-key': key } = request.headers;
+    expect(key ?? authorization?.replace('Bearer ', '')).toBe(keyOptional ? undefined : 'own');
     if (!keyOptional) expect(() => initChatModel(`${provider}:m`, address)).toThrow('No API key');
   });
 
