@@ -5,7 +5,8 @@ import type { ToolDefinition } from '../messages/tool-definition';
 
 /** A tool that the provider runs itself, in the provider's own words: `{ type: 'web_search' }`. */
 export interface ServerTool {
-  type: string;
+  /** Needed. It is optional here only because the AI SDK's tools are typed so. */
+  type?: string;
   [option: string]: unknown;
 }
 

@@ -106,7 +106,7 @@ describeWithData('recordings in the native protocols', () => {
         recording,
         cuts.map((text) => sending(text, true)),
       );
-      for (const _ of cuts) {
+      for (let left = cuts.length; left > 0; left--) {
         const error = await rejection(collect(agent.stream('Go')));
         expect(error).toBeInstanceOf(ModelError);
         expect(error).toMatchObject({ retryable: true, message: expect.stringContaining('broke off') });

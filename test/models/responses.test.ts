@@ -1,7 +1,7 @@
 import { UsageError } from 'toolwright';
 import { events, json, responsesReply } from '../support/provider-server';
 import { rejection } from '../support/script';
-import { hello, resultsFor, served, tool } from './fixtures';
+import { resultsFor, served, tool } from './fixtures';
 
 const call = (id) => ({ type: 'function_call', id: `fc_${id}`, call_id: id, name: 'f', arguments: '{}' });
 const thought = (id, text = '') => ({
