@@ -72,16 +72,17 @@ export function toModelError(failure: Failure, target: Speaker, ...known: (strin
   const { status, code } = failure.facts;
   const refusal = failure.kind === 'refused' ? refusalIn(failure.detail, failure.facts) : {};
   const [advice, retryable] = refusal.refused ? [REFUSED[refusal.refused], false] : adviceFor(failure, target);
-  const keys = [undefined, ...known, ...keysIn(target)];
+  // The longest goes first, since one may be a part of another.
+  const keys = [...known, ...keysIn(target)].map((key) => key ?? '').sort((one, other) => other.length - one.length);
   // Cut after the key is gone, or a part of it could remain.
-  const detail = excerpt(keys.reduce<string>(withoutKey, failure.detail), 1000)
+  const detail = excerpt(withoutKeys(failure.detail, keys), 1000)
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .replace(/[.\s]+$/, '');
   const happened = `${HAPPENED[failure.kind]}${status ? ` (status ${status})` : ''}${detail && `: ${detail}`}`;
   return new ModelError(`${provider}:${model} ${happened}. ${advice}`, {
     provider,
     status,
-    code: code && keys.reduce<string>(withoutKey, code),
+    code: code && withoutKeys(code, keys),
     retryable,
     ...refusal,
   });
@@ -99,9 +100,8 @@ function adviceFor({ kind, detail, facts }: Failure, { preset, url, api }: Speak
   if (isOutOfCredit(detail, facts)) return ["Check the account's credit and limits.", false];
   if (code === 'tool_use_failed') return ["The model's call failed the provider's own check. Try again.", true];
   if (status === 401 || status === 403 || (status === 400 && /api.?key/i.test(detail))) {
-    const source = [...preset.keyVariables.slice(0, 1), url ? 'the apiKey option' : "the provider's settings"].join(
-      ' or ',
-    );
+    const option = url ? 'the apiKey option' : "the provider's settings";
+    const source = [...preset.keyVariables.slice(0, 1), option].join(' or ');
     return [`Check the key in ${source}, and that it may use this model.`, false];
   }
   if (status && status < 400 && status >= 300) return ['Redirects are not followed. Check baseURL.', false];
@@ -136,9 +136,12 @@ function keysIn({ url, options }: Speaker): string[] {
 }
 
 /** Providers quote a wrong key whole or with its middle starred. A short stand-in key is matched only as a word. */
-function withoutKey(text: string, key: string | undefined): string {
-  const masked = text.replace(/(?<![\w*-])[\w-]*\*{3}[\w*-]*/g, (word) => (/\w/.test(word) ? '[key]' : word));
-  if (!key) return masked.replace(/\b(sk-|gsk_|xai-|AIza)[\w-]{16,}/g, '[key]');
-  if (key.length >= 8) return masked.replaceAll(key, '[key]');
-  return masked.replace(/[\w-]+/g, (word) => (word === key ? '[key]' : word));
+function withoutKeys(text: string, keys: readonly string[]): string {
+  for (const key of keys) {
+    if (key.length >= 8) text = text.replaceAll(key, '[key]');
+    else if (key) text = text.replace(/[\w-]+/g, (word) => (word === key ? '[key]' : word));
+  }
+  return text
+    .replace(/(?<![\w*-])[\w-]*\*{3}[\w*-]*/g, (word) => (/\w/.test(word) ? '[key]' : word))
+    .replace(/\b(sk-|gsk_|xai-|AIza)[\w-]{16,}/g, '[key]');
 }

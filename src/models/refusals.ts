@@ -19,7 +19,7 @@ const FILTERED = anyOf(
   /\bflagged\b|(inappropriate|sensitive|unsafe) content|safety (system|reasons|filter)|was filtered/,
 );
 const MEDIUM = /\b(images?|image_url|input_image|files?|input_file|pdfs?|documents?|audio|video|media|multi-?modal)\b/;
-const MEDIA = anyOf(MEDIUM, /invalid_image|image_parse|mime.?type|\bvision\b|content.{0,3} must be a string/);
+const MEDIA = anyOf(MEDIUM, /invalid_image|image_parse|mime.?type|(?<!-)\bvision\b|content.{0,3} must be a string/);
 const NO_MEDIA =
   /(image|audio|file|multi-?modal) input|support (image|vision|multi-?modal)|(load|decode|process) image/i;
 const ABOUT_SETUP = /schema|\btools[.[]|api.?key|model.{0,80}(not found|not exist)/i;
@@ -71,8 +71,8 @@ export function factsOf(error: unknown): Facts {
 export function withRefusal(error: unknown, provider: string): unknown {
   const { message, refused } = Object(error) as Partial<ModelError>;
   if (typeof message !== 'string' || refused) return error;
-  // A model that says an error will pass knows better than its words.
-  if (error instanceof ModelError && error.retryable) return error;
+  // A model that says an error will pass knows better than its words. Ours, which start with a spec, are judged already.
+  if (error instanceof ModelError && (error.retryable || message.startsWith(`${error.provider}:`))) return error;
   const facts = factsOf(error);
   const refusal = refusalIn(message, facts);
   if (!refusal.refused) return error;

@@ -261,6 +261,14 @@ describe('any other AI SDK model', () => {
     expect(calls[0].providerOptions).toEqual({ anthropic: {} });
   });
 
+  test('keeps a key out of its errors, if a variable holds it or it has a known shape', async () => {
+    const keys = [(process.env.TOOLWRIGHT_TEST_KEY = 'own.0123456789abcdef'), KEY];
+    const { model } = recording('other', { doGenerate: () => Promise.reject(new Error(`Bad: ${keys.join(' ')}`)) });
+    const error = await rejection(initChatModel(model).generate({ messages: hello }));
+    delete process.env.TOOLWRIGHT_TEST_KEY;
+    expect(error).toMatchObject({ retryable: false, message: expect.stringContaining('Bad: [key] [key].') });
+  });
+
   test('stops after ten pauses, as at a length limit', async () => {
     const paused = { content: [{ type: 'text', text: '.' }], finishReason: { unified: 'stop', raw: 'pause_turn' } };
     const { model } = recording('other', { doGenerate: async () => paused });

@@ -76,6 +76,11 @@ describe('a refused request', () => {
     expect((await errorFor(status, { message })).refused).toBeUndefined();
   });
 
+  test("is not judged by the model's name", async () => {
+    const { ask } = await served('compatible:image-vision', [json({ error: 'llama-vision takes no top_k' }, 400)]);
+    expect(await rejection(ask())).toMatchObject({ status: 400, refused: undefined });
+  });
+
   test('is recognised inside a stream', async () => {
     const { stream } = await served('compatible:m', [
       events([{ error: { code: 'context_length_exceeded', message: 'No.' } }]),
