@@ -5,7 +5,7 @@ export { EventStream } from './events/event-stream';
 export type { EventSink } from './events/event-stream';
 export { Narrator } from './events/narrator';
 export type { LiveEvent, PlacedEvent } from './events/narrator';
-export type { Conversation } from './log/conversation';
+export { Conversation } from './log/conversation';
 export { readEntries, RootJournal } from './log/journal';
 export { isWait } from './log/records';
 export type { CallPlace, Entry } from './log/records';

@@ -12,7 +12,6 @@ import type {
   RunRequest,
 } from '../index';
 import { notify } from '../messages/events';
-import { refOf } from '../storage/runs/run-address';
 import type { SentRun } from '../storage/runs/run-address';
 import { followRun } from './follow-run';
 import type { ClientParts } from './follow-run';
@@ -217,7 +216,7 @@ export class AgentClient<Context extends object = object, State extends object =
         detailed,
         onEvent: sink || callbacks?.length ? onEvent : undefined,
       };
-      return await followRun(this.#parts, { id: run.id, ref: refOf(run) }, following);
+      return await followRun(this.#parts, run, following);
     } finally {
       links.forEach((unlink) => unlink?.());
     }

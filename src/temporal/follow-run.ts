@@ -1,9 +1,10 @@
-import { isWait, Narrator, pausedResult, readEntries, storedResult } from '../agent/steps';
-import type { AgentSettings, Conversation, Entry, PlacedEvent } from '../agent/steps';
+import { Conversation, isWait, Narrator, pausedResult, readEntries, storedResult } from '../agent/steps';
+import type { AgentSettings, Entry, PlacedEvent } from '../agent/steps';
 import { untilAborted } from '../async/abort';
 import { LeaseLostError, StorageError } from '../errors';
 import type { AgentEvent, AgentResult } from '../index';
-import type { ThreadRef } from '../runtime/threads';
+import { refOf } from '../storage/runs/run-address';
+import type { SentRun } from '../storage/runs/run-address';
 import type { RunStatus, RunTable } from '../storage/runs/run-table';
 import type { Stored } from './run-request';
 import type { RunWatcher } from './run-watcher';
@@ -28,10 +29,13 @@ export interface Following {
 /** Waits for a run, and makes its result or its error from its thread. It goes on where it was after an outage. */
 export async function followRun(
   { agent, table, watcher }: ClientParts,
-  { id, ref }: { id: string; ref: ThreadRef },
+  run: SentRun,
   { signal, detailed, onEvent }: Following,
 ): Promise<AgentResult> {
-  const folds = agent.folds!;
+  const { id } = run;
+  const [folds, ref] = [agent.folds!, refOf(run)];
+  // Without a thread of the caller's, messages have no ids or times, as in one process.
+  const isThread = run.address.threadId !== undefined;
   const events: AgentEvent[] = [];
   let narrator: Narrator | undefined;
   let seen = { length: 0, batches: 0 };
@@ -48,7 +52,7 @@ export async function followRun(
     batches,
   }: RunStatus): Promise<[Conversation, Entry[], PlacedEvent[]]> {
     const start = onEvent && turn !== null ? Math.min(firstRecord, length) : length;
-    const conversation = narrator?.conversation ?? (await folds.open(ref, start));
+    const conversation = narrator?.conversation ?? (isThread ? await folds.open(ref, start) : new Conversation());
     const from = narrator ? seen.length : conversation.length;
     const entries = length > from ? (await readEntries(folds.threads, ref, from)).slice(0, length - from) : [];
     if (from + entries.length < length) throw gone();
@@ -82,7 +86,7 @@ export async function followRun(
     const result = isWait(conversation.stop)
       ? pausedResult(conversation, agent)
       : await storedResult(conversation, agent);
-    folds.keep(ref, conversation);
+    if (isThread) folds.keep(ref, conversation);
     return result;
   }
 }

@@ -49,7 +49,9 @@ onEachDatabase('A run in a child process', (create) => {
       }
     };
     const crashes: string[][] = [];
-    for (const at of points) crashes.push(await crash(at));
+    for (let from = 0; from < points.length; from += 3) {
+      crashes.push(...(await Promise.all(points.slice(from, from + 3).map(crash))));
+    }
     for (const [index, at] of points.entries()) await recover(at, crashes[index]);
   }, 180_000);
 

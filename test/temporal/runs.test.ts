@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   createAgent,
   InMemoryStore,
@@ -37,6 +36,11 @@ const work = (label, gate?) => ['work', { label, gate }];
 const starts = (label) => stage.notes('start', label);
 const query = (sql) => queryPostgres(cluster.url, sql);
 const historyOf = async (run) => (await historiesOf(temporal, await cluster.workflowOf(run)))[0].text;
+/** The ids and times of messages differ between two threads. */
+const unstamped = (value) =>
+  JSON.parse(
+    JSON.stringify(value, (_, part) => (part?.role ? { ...part, id: undefined, createdAt: undefined } : part)),
+  );
 const acme = { context: { tenant: 'acme' } };
 
 describe('a run on the workers', () => {
@@ -55,7 +59,7 @@ describe('a run on the workers', () => {
     const remote = await collect(client.stream(input, { threadId: 'remote', state: { topic: 'a' } }));
 
     expect(local.map(({ type }) => type)).toContain('progress');
-    expect(joined(remote)).toEqual(joined(local));
+    expect(unstamped(joined(remote))).toEqual(unstamped(joined(local)));
   });
 
   test('gives invoke and its callbacks the same as well, from buffered requests', async () => {
@@ -95,14 +99,18 @@ describe('a run on the workers', () => {
   });
 
   test('shares its thread with runs in one process, each in its turn', async () => {
+    const isWaitedFor = () =>
+      eventually(
+        async () => (await query(`SELECT next_token FROM toolwright_threads WHERE id = '"mixed"'`))[0].next_token,
+      );
     const remote = client.invoke(script(calls(work('far', 'far')), 'Far.'), { threadId: 'mixed' });
     await cluster.noted('start', 'far');
     const local = agent.invoke(script(calls(work('near', 'near')), 'Near.'), { threadId: 'mixed' });
-    await sleep(300);
+    await isWaitedFor();
     stage.open('far');
     await cluster.noted('start', 'near');
     const last = client.invoke(script(calls(work('last')), 'Last.'), { threadId: 'mixed' });
-    await sleep(300);
+    await isWaitedFor();
     stage.open('near');
 
     const results = await Promise.all([remote, local, last]);
@@ -120,16 +128,16 @@ describe('a run on the workers', () => {
   });
 
   test('keeps to maxConcurrency, and gives structured output as an instance', async () => {
-    const running = strict.invoke(
+    const run = await strict.start(
       script(calls(work('one', 'limit'), work('two', 'limit'), work('three')), '{"total":"3"}'),
       acme,
     );
     await Promise.all([cluster.noted('start', 'one'), cluster.noted('start', 'two')]);
-    await sleep(500);
-    expect(starts('three')).toEqual([]);
+    const { raw } = await temporal.workflow.getHandle(await cluster.workflowOf(run)).describe();
+    expect([raw.pendingActivities.length, starts('three')]).toEqual([2, []]);
     stage.open('limit');
 
-    expect((await running).structured).toStrictEqual(Object.assign(new Total(), { total: 3 }));
+    expect((await run.result()).structured).toStrictEqual(Object.assign(new Total(), { total: 3 }));
   });
 
   test('goes through the middleware of the worker, with the context as an instance of its schema', async () => {
@@ -171,7 +179,7 @@ describe('approvals', () => {
     const input = script(calls(['pay', { label: 'draft' }]), 'Paid.');
     const run = await client.start(input, { threadId: 'pay' });
     const paused = await run.result();
-    expect(paused).toEqual(await agent.invoke(input, { threadId: 'pay-local' }));
+    expect(unstamped(paused)).toEqual(unstamped(await agent.invoke(input, { threadId: 'pay-local' })));
     const workflow = temporal.workflow.getHandle(await cluster.workflowOf(run));
     await eventually(async () => (await workflow.describe()).status.name === 'COMPLETED');
 
@@ -347,7 +355,9 @@ describe('errors', () => {
       { threadId: 'fail' },
     );
     await Promise.all([cluster.noted('start', 'once'), cluster.noted('start', 'sibling')]);
-    await sleep(300);
+    await eventually(
+      async () => (await query(`SELECT failure FROM toolwright_runs WHERE id = '${run.id}'`))[0].failure,
+    );
     stage.open('sibling');
     const error = await rejection(run.result());
 
