@@ -76,7 +76,7 @@ export type { AiSdkModel } from './models/ai-sdk/language-model';
 export type { ModelOption } from './models/to-chat-model';
 
 export { AgentExecutor, createAgent } from './agent/agent-executor';
-export type { AgentOptions } from './agent/agent-options';
+export type { AgentOptions, CodeModeOptions } from './agent/agent-options';
 export type { AgentResult, StopReason } from './messages/agent-result';
 export type { AgentThreads, Thread } from './agent/agent-threads';
 export { registerAgent } from './agent/register-agent';

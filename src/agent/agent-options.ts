@@ -6,6 +6,7 @@ import type { StateFields } from '../runtime/state';
 import type { Embed } from '../runtime/store';
 import type { Threads } from '../runtime/threads';
 import type { ReadonlyState } from '../runtime/tool-runtime';
+import type { ScriptLimits } from '../sandbox/script-sandbox';
 import type { RegistryOptions } from '../tools/environment';
 import type { ToolkitEntry } from '../tools/scan/scanner';
 
@@ -37,6 +38,8 @@ export interface AgentOptions<Context = Fields, State = Fields, Output = unknown
   outputSchema?: SchemaSource<Output>;
   /** Sends only the tools that a conversation needs, and lets the model search for more. Default: off. */
   toolSearch?: boolean | ToolSearchOptions;
+  /** Lets the model write scripts that call tools, with `run_code`. Needs QuickJS's packages. Default: off. */
+  codeMode?: boolean | CodeModeOptions;
   /** The most tokens in one request. Old history is cleared or dropped to stay below it. Default: what the model takes. */
   contextBudget?: number | ContextBudget;
 }
@@ -46,8 +49,13 @@ export interface ToolSearchOptions {
   pinned?: readonly string[];
   /** How many matches each user message and each search loads. Default: 10. */
   limit?: number;
-  /** Searches by meaning. Default: by full text. */
+  /** Searches by meaning as well as by words. Default: by words alone. */
   embed?: Embed;
+}
+
+export interface CodeModeOptions extends ScriptLimits {
+  /** The names of the tools that a script may call. Default: all. */
+  tools?: readonly string[];
 }
 
 export interface ContextBudget {

@@ -8,12 +8,13 @@ import type { OptionRules } from '../options/check-options';
 import { schemaOfSource } from '../schema';
 import { ToolList } from '../tools/scan/tool-list';
 import { REGISTRY_RULES, ToolRegistry } from '../tools/tool-registry';
-import type { AgentOptions, ContextBudget } from './agent-options';
+import type { AgentOptions, CodeModeOptions, ContextBudget } from './agent-options';
 import type { AgentSettings } from './agent-settings';
 import { builtInTool } from './built-in/built-in-tool';
 import { READ_RESULT } from './built-in/read-result';
 import { SEARCH_TOOLS } from './built-in/search-tools';
 import { Catalogue } from './catalogue/catalogue';
+import type * as CodeMode from './code-mode/code-mode';
 import { ThreadFolds } from './log/thread-folds';
 import { tokenCost } from '../messages/token-cost';
 
@@ -38,6 +39,7 @@ const RULES: OptionRules<AgentOptions> = {
   serverTools: [Array.isArray, "a list, such as [{ type: 'web_search' }]"],
   outputSchema: [(value) => isObject(value) || isFunction(value), 'a DTO class, a zod schema or a JSON Schema'],
   toolSearch: [(value) => typeof value === 'boolean' || isObject(value), 'true, false or { pinned, limit, embed }'],
+  codeMode: [(value) => typeof value === 'boolean' || isObject(value), 'true, false or { tools }'],
   contextBudget: [
     (value) => isCount(value) || isCount(Object(value).maxTokens),
     'a number of tokens, or { maxTokens }',
@@ -71,7 +73,8 @@ export function settingsOf(options: AgentOptions): AgentSettings {
   const registry = new ToolRegistry(tools, { ...shared, locks: threads?.locks });
   const serverTools = options.serverTools?.length ? frozenCopy(options.serverTools) : undefined;
   model.check?.({ tools: registry.definitions(), serverTools, outputSchema: output?.jsonSchema });
-  const builtIn = { reader: builtInTool(READ_RESULT), searcher: builtInTool(SEARCH_TOOLS) };
+  const scripts = options.codeMode ? codeModeOf(registry, options.codeMode) : undefined;
+  const builtIn = { reader: builtInTool(READ_RESULT), searcher: builtInTool(SEARCH_TOOLS), scripts };
   const catalogue = new Catalogue(registry, { model, toolSearch, builtIn });
   return {
     options,
@@ -95,4 +98,10 @@ export function settingsOf(options: AgentOptions): AgentSettings {
     budget: typeof budget?.summarize === 'string' ? { ...budget, summarize: toChatModel(budget.summarize) } : budget,
     cost: tokenCost(budget?.countTokens ?? estimateTokens),
   };
+}
+
+/** Its files are loaded only for an agent that has it. */
+function codeModeOf(registry: ToolRegistry, options: true | CodeModeOptions): CodeMode.CodeMode {
+  const loaded: typeof CodeMode = require('./code-mode/code-mode');
+  return new loaded.CodeMode(registry, options === true ? {} : options);
 }

@@ -109,9 +109,9 @@ export async function runScript(script: Script, newEngine: NewEngine, host: Host
     return fail(`${error.name ?? 'Error'}: ${error.message}${line ? ` (line ${line})` : ''}`);
   }
 
-  function callWith(callee: QuickJSHandle, argument: QuickJSHandle): void {
-    const called = context.callFunction(callee, context.undefined, argument);
-    if (called.error) failWith(called.error);
+  function callWith(callee: QuickJSHandle, ...args: QuickJSHandle[]): QuickJSHandle {
+    const called = context.callFunction(callee, context.undefined, args);
+    return called.error ? failWith(called.error) : called.value;
   }
 
   const log = install(script.consoleSource, write, maxOutputChars + 1);
@@ -148,7 +148,9 @@ export async function runScript(script: Script, newEngine: NewEngine, host: Host
       result = context.evalCode(`await (async () => {${code}\n})()`, 'script.js', ALLOW_TOP_LEVEL_AWAIT);
     }
     if (result.error) failWith(result.error);
-    const value = await settled(context.getProp(await settled(result.value), 'value'));
+    let value = await settled(context.getProp(await settled(result.value), 'value'));
+    // Or a whole function, `async () => { … }`, which they expect to be called.
+    if (tools && issued === 0 && context.typeof(value) === 'function') value = await settled(callWith(value));
     if (context.typeof(value) !== 'undefined') callWith(log, value);
     return printed() || 'The script ran, with no output. End it with an expression, or use console.log.';
   } finally {

@@ -23,6 +23,8 @@ export interface ScriptTools {
   exchange(calls: IssuedCall[]): Promise<Delivery>;
 }
 
+const FENCED = /^```\w*\r?\n([^]*)```$/;
+
 const wholeNumber = (least: number, most: number): Rule => [
   (value) => Number.isInteger(value) && Number(value) >= least && Number(value) <= most,
   `a whole number from ${least} to ${most}`,
@@ -60,7 +62,7 @@ export class ScriptSandbox {
     return runIsolated(runScript, {
       subject: 'The script',
       input: {
-        code,
+        code: FENCED.exec(code.trim())?.[1] ?? code,
         memoryMb,
         maxOutputChars,
         consoleSource: String(installConsole),

@@ -16,6 +16,7 @@ test.each([
   ['console.log("once"); return await Promise.resolve(5) // done', 'once\n5'],
   ['async function main() { return 4 }\nmain()', '4'],
   ['"a\\0é😀"', 'a\0é😀'],
+  ['```js\n6 * 7\n```\n', '42'],
   ['let x = 1', expect.stringMatching(/no output/)],
 ])('gives the logs and the last value of %j', async (code, output) => {
   expect(await run(code)).toEqual(output);

@@ -23,10 +23,16 @@ export interface BuiltInTool {
   named(name: string): ScannedTool;
 }
 
+/** The tool that runs scripts. Its description declares the tools that are offered beside it. */
+export interface ScriptRunner {
+  tool: BuiltInTool;
+  describe(offered: readonly ScannedTool[]): string;
+}
+
 interface CatalogueOptions {
   model: ChatModel;
   toolSearch: AgentOptions['toolSearch'];
-  builtIn: { reader: BuiltInTool; searcher: BuiltInTool };
+  builtIn: { reader: BuiltInTool; searcher: BuiltInTool; scripts?: ScriptRunner };
 }
 
 /** Decides which tools the model is shown on each step: the application's, and those that are built in. */
@@ -38,7 +44,8 @@ export class Catalogue {
   readonly search?: ToolSearch;
   private readonly builtIn = new Map<string, BuiltInTool>();
   private readonly searcher?: string;
-  private last: Definitions = [];
+  private readonly scripts?: { name: string; runner: ScriptRunner };
+  private last?: { tools: readonly ScannedTool[]; definitions: Definitions };
   private readonly extended = new WeakMap<Definitions, Definitions>();
 
   constructor(
@@ -47,17 +54,19 @@ export class Catalogue {
   ) {
     const { list, scanned, settings } = registry;
     const maxTools = model.info?.maxTools ?? (toolSearch ? USUAL_MAX_TOOLS : Infinity);
+    this.scripts = builtIn.scripts && { name: this.addBuiltIn(builtIn.scripts.tool), runner: builtIn.scripts };
+    const room = maxTools - this.builtIn.size;
     if (toolSearch) {
-      this.search = new ToolSearch(registry, toolSearch === true ? {} : toolSearch, maxTools - 2);
+      this.search = new ToolSearch(registry, toolSearch === true ? {} : toolSearch, room - 2);
       this.searcher = this.addBuiltIn(builtIn.searcher);
-    } else if (scanned.length > maxTools) {
+    } else if (scanned.length > room) {
       throw new UsageError(
-        `The agent has ${scanned.length} tools, and ${model.info?.provider} takes at most ${maxTools} in a request. ` +
+        `The agent has ${scanned.length + this.builtIn.size} tools, and ${model.info?.provider} takes at most ${maxTools} in a request. ` +
           'Set toolSearch: true, which sends only the tools that a conversation needs.',
       );
     } else if (!list.canChange && !scanned.some((tool) => isGuarded(tool, settings)))
-      this.constant = Object.freeze(registry.definitions());
-    if (toolSearch || scanned.length < maxTools) this.reader = this.addBuiltIn(builtIn.reader);
+      this.constant = this.definitionsOf(scanned);
+    if (toolSearch || scanned.length < room) this.reader = this.addBuiltIn(builtIn.reader);
     if (!toolSearch) list.capacity = maxTools - this.builtIn.size;
   }
 
@@ -71,10 +80,10 @@ export class Catalogue {
       const matches = await this.search.find(textOf(transcript.messages[turn!.messageAt]?.content ?? ''), environment);
       await journal.append({ type: 'tools', names: [...matches.map(({ name }) => name), ...(forced ? [forced] : [])] });
     }
-    const chosen = (await this.visible(journal.conversation, environment)).map((tool) => tool.definition);
-    if (this.searcher) chosen.unshift(this.find(this.searcher)!.definition);
-    const isSame = chosen.length === this.last.length && chosen.every((tool, index) => tool === this.last[index]);
-    return isSame ? this.last : (this.last = Object.freeze(chosen));
+    const tools = await this.visible(journal.conversation, environment);
+    const { last } = this;
+    const isSame = tools.length === last?.tools.length && tools.every((tool, index) => tool === last.tools[index]);
+    return (isSame ? last : (this.last = { tools, definitions: this.definitionsOf(tools) })).definitions;
   }
 
   withReader(tools: Definitions): Definitions {
@@ -95,8 +104,20 @@ export class Catalogue {
       offered: async (environment) => [
         ...(this.searcher ? [this.searcher] : []),
         ...(await this.visible(conversation, environment)).map((tool) => tool.definition.name),
+        ...(this.scripts ? [this.scripts.name] : []),
       ],
     };
+  }
+
+  private definitionsOf(tools: readonly ScannedTool[]): Definitions {
+    const { searcher, scripts } = this;
+    const definitions = tools.map((tool) => tool.definition);
+    if (searcher) definitions.unshift(this.find(searcher)!.definition);
+    if (scripts) {
+      const description = scripts.runner.describe(tools);
+      definitions.push(Object.freeze({ ...this.find(scripts.name)!.definition, description }));
+    }
+    return Object.freeze(definitions);
   }
 
   private visible({ sight }: Conversation, environment: Environment): Promise<ScannedTool[]> {

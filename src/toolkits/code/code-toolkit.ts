@@ -24,7 +24,7 @@ export class CodeToolkit {
       'Run JavaScript in a sandbox, and get what it logs with console.log and the value of its last expression. ' +
       'There are no files, network, timers, modules or Intl, and nothing is kept between calls.',
     handleToolError: true,
-    idempotent: true,
+    readOnly: true,
   })
   async runJavascript(
     @Arg('code', { type: () => String, description: 'A script that holds the data it needs.', maxLength: 1_000_000 })
