@@ -11,7 +11,7 @@ export type Preparation = (...packages: never[]) => unknown;
 
 /** What a job can ask of the process that runs it. */
 export interface Host {
-  /** Puts a question to the application. The job's clock stands still until the answer. */
+  /** Puts a question to the application. The job's clock stands still until the answer. Rejects if there is none. */
   ask<Answer>(question: unknown): Promise<Answer>;
   /** Says that this job may have left a trace, so the process must not serve another. */
   retire(): void;
@@ -80,9 +80,9 @@ async function main(
     async ask(question) {
       stopClock();
       send({ question });
-      const { answer } = await receive();
+      const message: { answer?: never } = await receive();
       startClock();
-      return answer;
+      return message.answer ?? Promise.reject(new Error('There is no answer.'));
     },
   };
 

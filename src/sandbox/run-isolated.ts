@@ -24,8 +24,8 @@ export interface IsolatedCall<Input> extends ChildRequest {
   prepare?: Preparation;
   /** The job leaves nothing behind, or says so with `retire`. Its process is then kept for the next one. */
   keepWarm?: boolean;
-  /** Answers the job's questions. It must settle once the signal has fired. */
-  answer?(question: never): Promise<unknown>;
+  /** Answers the job's questions. A rejection ends the job. It must settle once the signal has fired. */
+  answer?(question: never): Promise<NonNullable<unknown>>;
   signal: AbortSignal | undefined;
 }
 
@@ -51,7 +51,12 @@ async function runOnWorker<Output>(source: string, call: IsolatedCall<unknown>):
     reply = await worker.exchange({ input, timeoutMs, memoryMb }, patienceMs);
     while (reply && 'question' in reply) {
       hasAsked = true;
-      reply = await worker.exchange({ answer: await call.answer!(reply.question as never) }, patienceMs);
+      const answer = await call.answer!(reply.question as never).catch(async (error: unknown) => {
+        // A job that is let go ends by itself, which saves its process.
+        reply = await worker.exchange({}, patienceMs);
+        throw error;
+      });
+      reply = await worker.exchange({ answer }, patienceMs);
     }
   } finally {
     stopListening?.();

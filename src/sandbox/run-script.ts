@@ -64,7 +64,7 @@ export async function runScript(script: Script, newEngine: NewEngine, host: Host
     callback: (...values: QuickJSHandle[]) => QuickJSHandle | void,
     setting: number,
   ): QuickJSHandle {
-    const installer = context.evalCode(`var __name = (value) => value; (${source})`, 'host.js').unwrap();
+    const installer = context.evalCode(`((__name) => ${source})((value) => value)`, 'host.js').unwrap();
     const args = [context.newFunction('host', callback), context.newNumber(setting)];
     return context.callFunction(installer, context.undefined, args).unwrap();
   }

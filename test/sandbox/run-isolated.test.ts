@@ -113,9 +113,16 @@ describe('a warm process', () => {
     await expect(runIsolated(asking, { ...warm, answer, input: 5, timeoutMs: 100 })).rejects.toThrow('time limit');
   });
 
+  test('is kept when a question gets no answer', async () => {
+    const asking = (_, host) => host.ask(process.pid);
+    const answer = (pid) => Promise.reject(pid);
+    const pid = await rejection(runIsolated(asking, { ...warm, answer }));
+    expect(await rejection(runIsolated(asking, { ...warm, answer }))).toBe(pid);
+  });
+
   const application = (job) => `
     require('./dist/sandbox/run-isolated')
-      .runIsolated(${job}, { ...${JSON.stringify(warm)}, timeoutMs: 600000, answer: async (pid) => console.log(pid) })`;
+      .runIsolated(${job}, { ...${JSON.stringify(warm)}, timeoutMs: 600000, answer: async (pid) => (pid && console.log(pid), true) })`;
   const cwd = join(__dirname, '../..');
 
   test('lets the application end, and ends with it', async () => {
@@ -128,7 +135,7 @@ describe('a warm process', () => {
     const source = application(
       'async (_, host) => { await host.ask(0); process.send({ question: String(process.pid) }); for (;;); }',
     );
-    const parent = spawn(process.execPath, ['-e', source.replace('console.log(pid)', 'pid && console.log(pid)')], {
+    const parent = spawn(process.execPath, ['-e', source], {
       cwd,
     });
     const [pid] = await once(parent.stdout, 'data');
