@@ -16,6 +16,7 @@ const EXPECTED = {
     'error   Python Basics has 0 free seats.',
     'Bookings: [{"course":"Python for Data","seats":2,"format":"online","userId":"u1","auditId":"call_4"}]',
   ],
+  'code-mode.ts': ['Direct calls : 20 refunds, 4 requests', 'With a script: 20 refunds, 2 requests', 'takes 3.'],
   'course-search.ts': ['Begin with Python Basics. (answer)', 'Python Basics, Python for Data (direct)'],
   'evaluate.ts': ['3 of 4  75%', '1× cancel_booking {} ran, and must not.'],
   'long-term-memory.ts': ['result  ["Is vegetarian"]'],
