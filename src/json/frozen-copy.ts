@@ -33,6 +33,15 @@ export function frozenCopy<Value>(value: Value, copies?: Map<object, unknown>): 
   return settled(copy);
 }
 
+/** A deeply frozen copy of a value that is known to be a tree. */
+export function frozenJson<Value>(value: Value): Value {
+  if (Array.isArray(value)) return Object.freeze(value.map(frozenJson)) as Value;
+  if (!isPlainObject(value)) return value;
+  const copy: Record<string, unknown> = {};
+  for (const key of Object.keys(value)) setOwn(copy, key, frozenJson(value[key]));
+  return Object.freeze(copy) as Value;
+}
+
 /** A context that tools can read but not change. The caller's own object is left as it is. */
 export function readOnlyContext(context: object): Readonly<Record<string, unknown>> {
   if (isPlainObject(context)) return frozenCopy({ ...context });

@@ -43,8 +43,9 @@ export function foreignId(id: string, target: ModelTarget): string {
 /** A call as both APIs want it in a history. A name that a model invented may be one that providers refuse. */
 export function wireCall(call: ToolCall, target: ModelTarget): { id: string; name: string; arguments: string } {
   const id = ownData(call, target) ? call.id : foreignId(call.id, target);
-  const name = call.name.replace(/[^\w-]/g, '_').slice(0, 64);
   const text = wellFormed(JSON.stringify(call.args));
+  if (PORTABLE_NAME.test(call.name)) return { id, name: call.name, arguments: text };
+  const name = call.name.replace(/[^\w-]/g, '_').slice(0, 64);
   return { id, name: PORTABLE_NAME.test(name) ? name : `_${name.slice(0, 63)}`, arguments: text };
 }
 

@@ -8,7 +8,7 @@ import { unknownCallsIn } from '../../tools/call/unknown-calls';
 import { foldCall } from './fold-call';
 import { isWait, stopAfter } from './records';
 import type { CallPlace, Entry, EntryOf, Stop } from './records';
-import { frozenResult, Round } from './round';
+import { frozenReply, frozenResult, Round } from './round';
 import type { CallProgress } from './round';
 import { Sight } from './sight';
 import { StateLog } from './state-log';
@@ -155,7 +155,6 @@ export class Conversation {
     const { messages } = input;
     const start = transcript.messages.length;
     const unknownCalls = this.outer?.turn?.unknownCalls ?? (isRequest(messages.at(-1)) ? [] : unknownCallsIn(messages));
-    const counts = { usage: NO_USAGE, spent: 0, steps: 0, corrections: 0 };
     this.turn = {
       input,
       position: this.length - 1,
@@ -163,7 +162,10 @@ export class Conversation {
       compaction: sight.compaction,
       messageAt: 0,
       unknownCalls,
-      ...counts,
+      usage: NO_USAGE,
+      spent: 0,
+      steps: 0,
+      corrections: 0,
     };
     this.turns.push(this.turn);
     messages.forEach((given, index) => {
@@ -179,7 +181,7 @@ export class Conversation {
   }
 
   private foldReply(entry: EntryOf<'reply'>, turn: Turn): void {
-    const round = new Round(entry.step, this.transcript.messages.length, frozenCopy(entry.message), entry.finish);
+    const round = new Round(entry.step, this.transcript.messages.length, frozenReply(entry.message), entry.finish);
     this.rounds.push((turn.round = round));
     this.transcript.add(round.reply, this.stamp(entry));
     this.askedSince = this.length;

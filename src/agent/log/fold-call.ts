@@ -2,7 +2,7 @@ import { frozenCopy } from '../../json/frozen-copy';
 import type { ToolCall } from '../../messages/message';
 import { mustNotRepeat } from '../../tools/call/feedback';
 import type { EntryOf } from './records';
-import { frozenResult, innerEffects } from './round';
+import { frozenResult, innerEffects, progressOf } from './round';
 import type { Round } from './round';
 
 type CallEntry = EntryOf<'call' | 'wait' | 'answer' | 'start' | 'unstart' | 'result'>;
@@ -10,7 +10,7 @@ type CallEntry = EntryOf<'call' | 'wait' | 'answer' | 'start' | 'unstart' | 'res
 /** Takes one call of a round a step further. Says whether it did: a call that has its result stays as it is. */
 export function foldCall(round: Round, entry: CallEntry, unknownCalls: ToolCall[]): boolean {
   if (entry.type === 'call') {
-    round.calls[entry.index] = { call: frozenCopy(entry.call), hosted: false, attempts: 0 };
+    round.calls[entry.index] = progressOf(frozenCopy(entry.call), false);
     round.unanswered++;
     return true;
   }
@@ -20,7 +20,7 @@ export function foldCall(round: Round, entry: CallEntry, unknownCalls: ToolCall[
   switch (entry.type) {
     case 'wait':
       progress.waiting = frozenCopy(entry);
-      if (entry.kind !== 'inner') progress.shown = progress.waiting.args;
+      progress.shown = progress.waiting.args ?? progress.shown;
       progress.note ??= entry.note;
       // Whoever is handed the call may run it at once.
       if (entry.kind === 'external') progress.mayHaveEffect = !entry.readOnly;
@@ -39,14 +39,15 @@ export function foldCall(round: Round, entry: CallEntry, unknownCalls: ToolCall[
       break;
     case 'result': {
       const { call, decision } = progress;
-      progress.result = { ...entry, message: frozenResult(entry.message), update: frozenCopy(entry.update) };
+      const { message, update, direct, failed, json } = entry;
+      progress.result = { message: frozenResult(message), update: frozenCopy(update), direct, failed, json };
       progress.note ??= entry.note;
       round.unanswered--;
       round.script?.ended.push(entry.index);
       if (mustNotRepeat(entry.message)) {
         unknownCalls.push(call, ...(decision?.approve && decision.args ? [{ ...call, args: decision.args }] : []));
       }
-      for (const { status, ...inner } of innerEffects(progress)) {
+      for (const { status, ...inner } of progress.inner ? innerEffects(progress) : []) {
         if (status === 'has an unknown outcome') unknownCalls.push({ id: '', ...inner });
       }
     }

@@ -1,4 +1,4 @@
-import { frozenCopy } from '../../json/frozen-copy';
+import { frozenCopy, frozenJson } from '../../json/frozen-copy';
 import { fingerprint } from '../../json/json-value';
 import type { Decision, ExternalResult, PendingCall } from '../../messages/approval';
 import type { AssistantMessage, ToolCall, ToolMessage } from '../../messages/message';
@@ -27,7 +27,7 @@ export interface CallProgress {
   attempts: number;
   mayHaveEffect?: boolean;
   note?: string;
-  result?: EntryOf<'result'>;
+  result?: Pick<EntryOf<'result'>, 'message' | 'update' | 'direct' | 'failed' | 'json'>;
   /** The rounds of the script or the sub-agent that it holds. */
   inner?: readonly Round[];
 }
@@ -63,11 +63,7 @@ export class Round {
     readonly finish: FinishReason,
   ) {
     const { toolCalls = [], approvalRequests = [] } = reply;
-    this.calls = [...toolCalls, ...approvalRequests].map((call, index) => ({
-      call,
-      hosted: index >= toolCalls.length,
-      attempts: 0,
-    }));
+    this.calls = [...toolCalls, ...approvalRequests].map((call, index) => progressOf(call, index >= toolCalls.length));
     this.unanswered = this.calls.length;
     this.closed = this.unanswered === 0;
   }
@@ -79,7 +75,7 @@ export class Round {
 
   /** The places of the calls that can go on now. */
   runnable(): number[] {
-    return this.calls.flatMap(({ result, waiting }, index) => (result || waiting ? [] : index));
+    return [...this.calls.keys()].filter((index) => !this.calls[index].result && !this.calls[index].waiting);
   }
 
   /** Its calls, each followed by those inside it. With `open`, only those that can still go on. */
@@ -136,7 +132,7 @@ export class Round {
         innerEffectsNote(innerEffects(progress)),
         ...new Set(rejected.filter((write) => write.index === index).map(rejectionNote)),
       ];
-      messages.push(frozenResult(withNotes(result.message, notes)));
+      messages.push(frozenResult({ ...withNotes(result.message, notes) }));
     });
     return messages;
   }
@@ -161,6 +157,19 @@ export class Round {
   }
 }
 
+export function progressOf(call: ToolCall, hosted: boolean): CallProgress {
+  return {
+    call,
+    hosted,
+    attempts: 0,
+    waiting: undefined,
+    started: false,
+    mayHaveEffect: false,
+    note: undefined,
+    result: undefined,
+  };
+}
+
 /** A copy, since approvers edit the arguments that they are given. */
 export function pendingCall({
   id,
@@ -176,7 +185,15 @@ export function innerEffects({ inner = [] }: CallProgress): Effect[] {
   return inner.flatMap((round) => round.effects());
 }
 
-/** The artifact is the application's own object, so it is neither copied nor frozen. */
+/** Takes over a message that nobody else holds. Its artifact is the application's own object, and is left as it is. */
 export function frozenResult(message: ToolMessage): ToolMessage {
-  return Object.freeze({ ...message, content: frozenCopy(message.content) });
+  if (typeof message.content !== 'string') message.content = frozenCopy(message.content);
+  return Object.freeze(message);
+}
+
+/** The arguments of a settled reply's calls are JSON of a bounded depth, so they need no search for circles. */
+export function frozenReply(message: AssistantMessage): AssistantMessage {
+  const { toolCalls } = message;
+  if (!toolCalls || Object.keys(message).length > 3) return frozenCopy(message);
+  return Object.freeze({ role: 'assistant', content: message.content, toolCalls: frozenJson(toolCalls) });
 }

@@ -45,9 +45,9 @@ export class Transcript {
 
   /** The application's own copy of a message. A stored thread's fold outlives the run, so its artifact is copied too. */
   copyOf<Shown extends Message>(message: Shown, index = -1): Shown {
-    if (message.role !== 'tool' || !this.isStored || message.artifact === undefined) {
-      return { ...message, ...this.stamps[index] };
-    }
+    if (!this.isStored) return { ...message };
+    if (message.role !== 'tool' || message.artifact === undefined)
+      return Object.assign({}, message, this.stamps[index]);
     return { ...message, artifact: JSON.parse(JSON.stringify(message.artifact)) };
   }
 }

@@ -22,7 +22,7 @@ export async function begin(run: Run, opening: Opening, runId: string): Promise<
   const { conversation } = run;
   if (!opening.messages) return resume(run, opening);
   const seen = seenTurn(conversation, opening);
-  if (!seen) return startTurn(run, { ...opening, messages: opening.messages }, runId);
+  if (!seen) return startTurn(run, opening, runId);
   if (seen === conversation.turn) return resume(run, {});
   return conversationAt(run, seen.end ?? seen.position + 1);
 }
@@ -44,9 +44,9 @@ function seenTurn({ turns, transcript }: Conversation, { messages, messageId, re
 }
 
 /** Closes what the last run left open, and appends the input. */
-async function startTurn(run: Run, opening: Opening & { messages: Message[] }, runId: string): Promise<void> {
+async function startTurn(run: Run, opening: Opening, runId: string): Promise<void> {
   const { conversation, journal } = run;
-  const { messages, messageId, replaces } = opening;
+  const { messages = [], messageId, replaces } = opening;
   const given = givenState(run, opening.state);
   if (replaces !== undefined) placeOfRequest(conversation, replaces);
   if (conversation.turn) {

@@ -24,7 +24,7 @@ export async function callModel(run: Run): Promise<void> {
     throw new UsageError(`toolChoice names "${forced}", but the agent has no such tool, or it is not enabled.`);
   }
 
-  const request: ModelRequest = { messages: [], takenIds: conversation.transcript.callIds };
+  const request: ModelRequest = { messages: [], tools, takenIds: conversation.transcript.callIds };
   if (signal) request.signal = signal;
   if (toolChoice) request.toolChoice = toolChoice;
   if (serverTools) request.serverTools = serverTools;

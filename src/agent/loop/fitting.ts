@@ -19,9 +19,10 @@ export function modelKeyOf({ model: { info } }: Run): string {
 }
 
 export function tokenLimitOf(run: Run): number {
+  const { limits } = run.conversation.sight;
   return Math.min(
     run.agent.budget?.maxTokens ?? Infinity,
-    run.conversation.sight.limits.get(modelKeyOf(run)) ?? Infinity,
+    (limits.size > 0 && limits.get(modelKeyOf(run))) || Infinity,
   );
 }
 
@@ -31,8 +32,7 @@ export function tokenLimitOf(run: Run): number {
  */
 export class Fitting {
   view: View;
-  private readonly stored: View;
-  private readonly model: string;
+  private stored: View;
   private readonly limit: number;
   private learntLimit?: number;
   private overflows = 0;
@@ -43,10 +43,9 @@ export class Fitting {
     private readonly fixed: { system: readonly Message[]; tools: readonly ToolDefinition[] },
   ) {
     const { compaction, withheld } = run.conversation.sight;
-    this.model = modelKeyOf(run);
     this.limit = tokenLimitOf(run);
-    this.view = { compaction, withheld: withheld.get(this.model) ?? NONE_WITHHELD };
-    this.stored = { ...this.view };
+    this.view = { compaction, withheld: (withheld.size > 0 && withheld.get(modelKeyOf(run))) || NONE_WITHHELD };
+    this.stored = this.view;
   }
 
   isOverLimit(): boolean {
@@ -58,8 +57,7 @@ export class Fitting {
     const { agent, journal, conversation } = this.run;
     const compaction = await this.smaller(this.limit, this.limit === agent.budget?.maxTokens);
     if (compaction) await journal.append({ type: 'compaction', ...compaction });
-    this.stored.compaction = conversation.sight.compaction;
-    this.view = { ...this.stored };
+    this.view = this.stored = { ...this.view, compaction: conversation.sight.compaction };
   }
 
   /** Takes the error of a model call, and says whether there is a smaller view to try. */
@@ -76,7 +74,9 @@ export class Fitting {
 
   /** The records of what the accepted request has shown. */
   learnt(): Entry[] {
-    const { view, stored, model, learntLimit } = this;
+    const { view, stored, learntLimit } = this;
+    if (view === stored) return [];
+    const model = modelKeyOf(this.run);
     const entries: Entry[] = [];
     if (learntLimit) entries.push({ type: 'limit', model, tokens: learntLimit });
     if (view.compaction !== stored.compaction) entries.push({ type: 'compaction', ...view.compaction });

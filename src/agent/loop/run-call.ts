@@ -8,11 +8,11 @@ import type { Answered, Failed, Outcome } from '../../tools/call/outcome';
 import { decideNow, denied, editOf, prepare, withArguments } from '../../tools/call/prepare';
 import { wrapCall } from '../../tools/call/wrap-call';
 import { OUTER } from '../../tools/scan/scanned-tool';
-import { nameOf } from '../log/records';
 import type { CallPlace, EntryOf } from '../log/records';
 import type { CallProgress } from '../log/round';
 import type { Run } from './run';
 import { storable } from './storable';
+import type { Storable } from './storable';
 
 /**
  * The second of the two steps. It takes one call as far as it can go, and records how far that was.
@@ -41,9 +41,7 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
   if (outcome.kind === 'stopped') {
     if (outcome.error !== undefined) throw outcome.error;
   } else if (outcome.kind === 'waiting') {
-    const { for: kind, note } = outcome;
-    // Recorded arguments are those that run afterwards, and an outer call keeps its own.
-    const args = kind === 'inner' ? undefined : outcome.args;
+    const { for: kind, args, note } = outcome;
     await journal.append({ type: 'wait', ...place, kind, args, note, readOnly: options?.readOnly || undefined });
   } else await recordResult(run, place, outcome);
 }
@@ -63,7 +61,14 @@ function stagesOf(run: Run, place: CallPlace, progress: CallProgress): (active: 
         root.abandon(new ToolwrightError('The process is shutting down, so the run has stopped. Resume its thread.'));
       }
       const harmless = prepared.tool.options.readOnly || undefined;
-      isOurs ||= await journal.append({ type: 'start', ...place, attempt: progress.attempts || undefined, harmless });
+      const { step, index } = place;
+      isOurs ||= await journal.append({
+        type: 'start',
+        step,
+        index,
+        attempt: progress.attempts || undefined,
+        harmless,
+      });
       // Another writer has started or closed the call, so this one must not run it.
       if (!isOurs || progress.result || conversation.stop || root.conversation.stop) return { kind: 'stopped' };
       if (root.thread) await root.confirm();
@@ -86,7 +91,7 @@ function requestOf(run: Run, place: CallPlace, { call, decision, shown, started 
     tools,
     environment,
     canWait,
-    idempotencyKey: [environment.config.runId, ...journal.path, nameOf(place)].join('-').replaceAll('.', '-'),
+    idempotencyKey: `${journal.path.reduce((key, name) => `${key}-${name}`, environment.config.runId)}-${place.step}-${place.index}`,
     unknownCalls: conversation.turn!.unknownCalls,
     origin: { run, place },
   };
@@ -115,7 +120,7 @@ async function recordResult(run: Run, place: CallPlace, outcome: Answered | Fail
     if (!progress.started) throw outcome.error;
   }
 
-  const { message, update, problem } = thread ? storable(outcome) : { ...outcome, problem: undefined };
+  const { message, update, problem }: Storable = thread ? storable(outcome) : outcome;
   const entry: EntryOf<'result'> = { type: 'result', step: place.step, index: place.index, message };
   if (update && Object.keys(update).length > 0) entry.update = update;
   if (outcome.note) entry.note = outcome.note;

@@ -25,7 +25,8 @@ export function changesFor({ journal }: Run, base: StateValues, values: object, 
 
 /** The values of a run's `state` option. */
 export function givenState({ journal }: Run, state: object | undefined): StateValues {
-  const given = Object.fromEntries(state ? writesOf(state) : []);
+  if (!state) return {};
+  const given = Object.fromEntries(writesOf(state));
   const problem = journal.root.thread && jsonProblem(given, 'state');
   if (problem) throw new UsageError(`Stored state must be JSON, but ${problem}.`);
   return given;
@@ -34,7 +35,8 @@ export function givenState({ journal }: Run, state: object | undefined): StateVa
 /** The caller's values, and the defaults that are not stored yet: one such as a fresh id must not come out otherwise later. */
 export function openingChanges(run: Run, base: StateValues, given: StateValues): Change[] {
   const missing = Object.entries(run.agent.fields).filter(([key]) => !Object.hasOwn(base, key));
-  return changesFor(run, base, { ...initialState(Object.fromEntries(missing)), ...given }, () => {});
+  const values = missing.length > 0 ? { ...initialState(Object.fromEntries(missing)), ...given } : given;
+  return changesFor(run, base, values, () => {});
 }
 
 /** A thread of format 1 holds updates. They go through today's reducers once, and what comes out is stored. */

@@ -4,10 +4,10 @@ import { withNotes } from '../../tools/call/feedback';
 import type { Answered } from '../../tools/call/outcome';
 import { toJsonValue } from '../../tools/results/to-json-value';
 
-type Result = Pick<Answered, 'message' | 'update'>;
+export type Storable = Pick<Answered, 'message' | 'update'> & { problem?: string };
 
 /** A result as a thread can hold it. It is kept even when its update or its artifact cannot be, which `problem` says. */
-export function storable(result: Result): Result & { problem?: string } {
+export function storable(result: Storable): Storable {
   let message = { ...result.message };
   const update = { ...result.update };
   const problems: string[] = [];

@@ -71,7 +71,7 @@ export class FormCalls {
       if (outcome.kind === 'waiting') {
         if (outcome.for !== 'approval') throw new Refusal(409, 'Somebody else answers this tool. Try it in the chat.');
         this.waiting.set(recording, { call, context });
-        const pending = { id: call.id, name: call.name, args: outcome.args, kind: outcome.for };
+        const pending = { id: call.id, name: call.name, args: outcome.args!, kind: outcome.for };
         return { status: 'approval', stopReason: 'approval', pending };
       }
       const { message, update } = outcome;

@@ -19,7 +19,9 @@ export async function execute(prepared: Ready): Promise<Executed> {
   const { environment } = active.request;
   const { timeoutMs, retries = 0 } = tool.options;
   const isWrapped = !tool.isBuiltIn && environment.middleware.some((layer) => layer.wrapMethod);
-  for (let [ready, attempt] = [prepared, 0]; ; attempt++) {
+  let ready = prepared;
+  let lastError: unknown;
+  for (let attempt = 0; ; attempt++) {
     const method = { hasReturned: false, isRunning: false };
     try {
       if (attempt > 0) {
@@ -28,12 +30,14 @@ export async function execute(prepared: Ready): Promise<Executed> {
         });
         // The last attempt may have changed its arguments.
         const fresh = await active.within(checkArguments(tool, call, environment.context));
-        if (fresh.ok) ready = { ...ready, args: fresh.value, values: await parametersFor(active, fresh.value) };
+        if (!fresh.ok) return { kind: 'threw', ready, error: lastError, isUnknown: false };
+        ready = { ...ready, args: fresh.value, values: await parametersFor(active, fresh.value) };
       }
       if (active.lock) await active.within(active.lock.confirm());
       const work = isWrapped ? throughMiddleware(ready, method) : callMethod(ready);
       return { kind: 'returned', ready, value: await active.within(work, timeoutMs) };
     } catch (error) {
+      lastError = error;
       const isUnknown = method.hasReturned || method.isRunning;
       if (attempt < retries && !isUnknown && !isFinal(error) && !environment.signal?.aborted) continue;
       return { kind: 'threw', ready, error, isUnknown: isUnknown || Object(error).outcome === 'unknown' };

@@ -1,3 +1,4 @@
+import { isPromise } from '../../async/promises';
 import { UsageError } from '../../errors';
 import type { ExternalResult } from '../../messages/approval';
 import { isContent } from '../../messages/content';
@@ -24,12 +25,13 @@ export async function finalise(executed: Executed): Promise<Outcome> {
     return executed.isUnknown && outcome.kind !== 'stopped' ? asUnknown(outcome) : outcome;
   }
   const { value } = executed;
-  if (value === PAUSED) return { kind: 'waiting', for: 'inner', args: {} };
+  if (value === PAUSED) return { kind: 'waiting', for: 'inner' };
 
   const outcome: Answered = {
     kind: 'answered',
     message: success(call, FEEDBACK.unwritable),
     returned: { value },
+    data: undefined,
     note,
   };
   try {
@@ -42,7 +44,8 @@ export async function finalise(executed: Executed): Promise<Outcome> {
     if (typeof content === 'string' || (given && isContent(content) && content.length > 0)) {
       outcome.message.content = content as Content;
     } else {
-      outcome.data = await active.within(writeResult(content, { received: args, instance, method: tool.method }));
+      const writing = writeResult(content, { received: args, instance, method: tool.method });
+      outcome.data = isPromise(writing) ? await active.within(writing) : writing;
       outcome.message.content = JSON.stringify(outcome.data) ?? FEEDBACK.acknowledged;
     }
   } catch (error) {

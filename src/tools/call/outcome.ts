@@ -27,7 +27,8 @@ export interface Failed extends Omit<Answered, 'kind'> {
 export interface Waiting {
   kind: 'waiting';
   for: WaitKind | 'inner';
-  args: Record<string, unknown>;
+  /** What somebody is shown, and what then runs. */
+  args?: Record<string, unknown>;
   note?: string;
 }
 

@@ -1,3 +1,4 @@
+import { isPromise } from '../../async/promises';
 import { UnknownOutcomeException, UsageError } from '../../errors';
 import { toDecision } from '../../messages/approval';
 import type { Decision } from '../../messages/approval';
@@ -45,7 +46,8 @@ export async function prepare(active: ActiveCall, approval = active.request.appr
       return await outcomeOfBadCall(unknownTool(call.name, await tools.offered(environment)), active);
     }
     if (call.problem !== undefined) return await outcomeOfBadCall(unreadableCall(call.name, call.problem), active);
-    const checked = await active.within(checkArguments(tool, call, environment.context));
+    const checking = checkArguments(tool, call, environment.context);
+    const checked = isPromise(checking) ? await active.within(checking) : checking;
     if (!checked.ok) return await outcomeOfBadCall(invalidArguments(call.name, checked.problems), active);
 
     const { idempotent, readOnly, authorize, approval: needsApproval, external, lock, timeoutMs } = tool.options;
@@ -53,7 +55,8 @@ export async function prepare(active: ActiveCall, approval = active.request.appr
       return refused(call, FEEDBACK.repeatsUnknown);
     }
     const args = checked.value;
-    const instance = await active.within(active.toolkit());
+    const resolving = active.toolkit();
+    const instance = isPromise(resolving) ? await active.within(resolving) : resolving;
     if (authorize && !(await active.within(authorize.call(instance, args, active.runtime)))) {
       return refused(call, FEEDBACK.unauthorized);
     }

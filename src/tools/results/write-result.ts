@@ -2,12 +2,15 @@ import { types } from 'node:util';
 import { isPromise } from '../../async/promises';
 import { serializationOf } from '../../decorators/exposure';
 import type { Class } from '../../decorators/value-options';
+import { isPlainObject } from '../../json/plain-json';
 import { awaitResult, isObservable } from './await-result';
 import { JsonWriter, Unwritable } from './json-writer';
 import type { Slot } from './json-writer';
 
 /** Enough for an id or a digest. */
 const MAX_SHOWN_BYTES = 64;
+/** Most results are small and plain, and are then not copied. A circle ends at this size too. */
+const MAX_PLAIN_SIZE = 500;
 
 /** The call that a result came from. */
 export interface ResultOrigin {
@@ -24,9 +27,21 @@ export interface ResultOrigin {
  */
 export function writeResult(value: unknown, { received, instance, method }: ResultOrigin = {}): unknown {
   if (typeof value === 'string' || value === undefined) return value;
-  const writer = new ResultWriter(instance && method ? serializationOf(instance, method) : {}, received);
+  const options = instance && method ? serializationOf(instance, method) : {};
+  if (Object.keys(options).length === 0 && plainSize(value, 0) < MAX_PLAIN_SIZE) return value;
+  const writer = new ResultWriter(options, received);
   writer.start(value);
   return writer.isWaiting ? writer.settle() : writer.finish();
+}
+
+/** `size`, plus the number of values in one that is JSON as it stands. For any other, the limit or more. */
+function plainSize(value: unknown, size: number): number {
+  if (value === null || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value))
+    return size + 1;
+  if (size >= MAX_PLAIN_SIZE || !(Array.isArray(value) || isPlainObject(value))) return MAX_PLAIN_SIZE;
+  size++;
+  for (const child of Array.isArray(value) ? value : Object.values(value)) size = plainSize(child, size);
+  return size;
 }
 
 class ResultWriter extends JsonWriter {
