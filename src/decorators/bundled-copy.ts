@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -40,7 +40,7 @@ function search(): string | undefined {
   for (const file of files) {
     searched.add(file);
     const isPackage = /[\\/](node_modules|class-transformer[\\/]cjs)[\\/]/.test(file) || file.startsWith(ours);
-    if (isPackage || !/\.[cm]?js$/.test(file) || !existsSync(file)) continue;
+    if (isPackage || !/\.[cm]?js$/.test(file) || !statSync(file, { throwIfNoEntry: false })?.isFile()) continue;
     const source = readFileSync(file, 'latin1');
     if (STORAGE_SOURCE.test(source)) return file;
     for (const [, chunk] of source.matchAll(RELATIVE_IMPORT)) files.add(join(dirname(file), chunk));

@@ -1,5 +1,5 @@
 import type { ClassTransformOptions, ExposeOptions, TransformFnParams } from 'class-transformer';
-import { decoratorsOf } from './transformer-storage';
+import { decoratedNames, decoratorsOf } from './transformer-storage';
 import type { Class } from './value-options';
 
 type Fields = Record<string, unknown>;
@@ -30,6 +30,8 @@ export class Exposure {
   /** The `@Expose`d properties, which include getters. */
   readonly exposed = new Map<string, ExposeOptions>();
   private readonly excluded: Set<string>;
+  /** Most properties have no decorator, and the storage is slow to say so. */
+  private readonly decorated = new Set<string>();
   private readonly storage: ReturnType<typeof decoratorsOf>;
   private readonly strategy: string = 'none';
 
@@ -40,8 +42,9 @@ export class Exposure {
     }
     this.excluded = new Set(storage.getExcludedProperties(type, TO_PLAIN));
     // A subclass, such as an ORM's proxy, must not show what its parent's `@Exclude()` hides.
-    for (let owner = type; owner.prototype && this.strategy === 'none'; owner = Object.getPrototypeOf(owner)) {
-      this.strategy = storage.getStrategy(owner);
+    for (let owner = type; owner.prototype; owner = Object.getPrototypeOf(owner)) {
+      if (this.strategy === 'none') this.strategy = storage.getStrategy(owner);
+      for (const key of decoratedNames(storage, owner)) this.decorated.add(key);
     }
   }
 
@@ -58,12 +61,14 @@ export class Exposure {
   }
 
   typeOf(object: Fields, property: string): Class | undefined {
+    if (!this.decorated.has(property)) return undefined;
     const declared = this.storage.findTypeMetadata(this.type, property);
     return declared?.typeFunction?.({ newObject: {}, object, property }) as Class | undefined;
   }
 
   /** @param hasComeIn Whether the object is an argument, whose two-way transforms have run already. */
   transformsOf(key: string, options: Serialization, hasComeIn?: () => boolean): Transform[] {
+    if (!this.decorated.has(key)) return [];
     return this.storage
       .findTransformMetadatas(this.type, key, TO_PLAIN)
       .filter(({ options: own = {} }) => applies(own, options) && (own.toPlainOnly || !hasComeIn?.()))

@@ -9,9 +9,7 @@ import { ToolResult } from '../../runtime/tool-result';
 import { isObservable } from './await-result';
 import { markBackReferences } from './back-references';
 import { shownFields } from './shown-fields';
-
-/** A value, and the class that a `@Type` gives to its place, whose rules hold for a plain value too. */
-export type Typed = [value: unknown, declared?: Class];
+import type { Members } from './shown-fields';
 
 /** One place in the output. */
 export interface Slot {
@@ -44,7 +42,7 @@ export class JsonWriter {
   ) {}
 
   start(value: unknown): void {
-    this.write({ holder: this.top, key: 0, depth: 0 }, () => [value, this.options.type]);
+    this.write({ holder: this.top, key: 0, depth: 0 }, () => value, this.options.type);
   }
 
   finish(): unknown {
@@ -53,8 +51,8 @@ export class JsonWriter {
   }
 
   /** Fills a place, and all within it. */
-  protected write(slot: Slot, read: () => Typed): void {
-    this.fill(slot, read);
+  protected write(slot: Slot, read: () => unknown, declared?: Class): void {
+    this.fill(slot, { read, typeOf: () => declared }, slot.key);
     while (this.work.length > 0) this.work.pop()!();
   }
 
@@ -68,11 +66,11 @@ export class JsonWriter {
     return undefined;
   }
 
-  private fill(slot: Slot, read: () => Typed): void {
+  private fill<Key>(slot: Slot, members: Omit<Members<Key>, 'keys'>, member: Key): void {
     let json: unknown;
     try {
-      const [value, declared] = read();
-      json = this.convert(value, declared, slot);
+      const value = members.read(member);
+      json = this.convert(value, typeof value === 'object' ? members.typeOf?.(member) : undefined, slot);
     } catch (error) {
       json = this.failed(error, slot);
     }
@@ -115,11 +113,8 @@ export class JsonWriter {
     if (types.isSet(value) || types.isTypedArray(value)) return this.items([...value], declared, slot);
     if (types.isMap(value)) {
       if (![...value.keys()].every((key) => typeof key === 'string')) return this.items([...value], declared, slot);
-      return this.later(
-        {},
-        slot,
-        [...value].map(([key, item]) => [key as string, () => [item ?? null, declared]]),
-      );
+      const read = (key: unknown): unknown => value.get(key) ?? null;
+      return this.later({}, slot, { keys: value.keys() as Iterable<string>, read, typeOf: () => declared });
     }
     if (types.isNativeError(value)) return { name: value.name, message: value.message };
     if (types.isRegExp(value)) return String(value);
@@ -133,11 +128,7 @@ export class JsonWriter {
   }
 
   private items(list: unknown[], declared: Class | undefined, slot: Slot): object {
-    return this.later(
-      [],
-      slot,
-      Array.from(list, (item, index) => [index, () => [item, declared]]),
-    );
+    return this.later([], slot, { keys: list.keys(), read: (index) => list[index], typeOf: () => declared });
   }
 
   private fields(owner: object, source: JsonObject, declared: Class | undefined, slot: Slot): object {
@@ -145,9 +136,11 @@ export class JsonWriter {
     return this.later({}, slot, shownFields({ owner, source, declared, options: this.options, hasComeIn }));
   }
 
-  private later(holder: Slot['holder'], { depth }: Slot, members: [Slot['key'], () => Typed][]): object {
+  private later<Key extends Slot['key']>(holder: Slot['holder'], { depth }: Slot, members: Members<Key>): object {
     this.work.push(() => {
-      for (const [key, read] of members) this.fill({ holder, key, depth: depth + 1 }, read);
+      for (const key of members.keys) {
+        this.fill({ holder, key: members.nameOf?.(key) ?? key, depth: depth + 1 }, members, key);
+      }
     });
     return holder;
   }

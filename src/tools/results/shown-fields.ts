@@ -14,39 +14,49 @@ interface Subject {
   hasComeIn(): boolean;
 }
 
-/** The fields that an object shows: each one's name, and a function that reads its value and declared class. */
-export function shownFields(subject: Subject): [name: string, read: () => [unknown, Class?]][] {
-  const { owner, source, declared, options, hasComeIn } = subject;
+/** The members of a list or an object. Reading one may run the user's code, and so may throw. */
+export interface Members<Key> {
+  keys: Iterable<Key>;
+  read(key: Key): unknown;
+  /** The class that a `@Type` gives to the place, whose rules hold for a plain value too. */
+  typeOf?(key: Key): Class | undefined;
+  /** Its key in the output. Default: the same. */
+  nameOf?(key: Key): string;
+}
+
+/** The fields that an object shows. */
+export function shownFields({ owner, source, declared, options, hasComeIn }: Subject): Members<string> {
   const own = isPlainObject(owner) ? undefined : exposureOf(owner.constructor as Class);
-  const other = exposureOf(declared);
+  const other = declared?.prototype && !(owner instanceof declared) ? exposureOf(declared) : undefined;
   // An entity that stands in the place of a response class is held to the rules of both.
-  const exposures = [own, other && !(owner instanceof other.type) ? other : undefined].filter((some) => !!some);
-  if (exposures.length === 0) {
-    const keys = options.strategy === 'excludeAll' ? [] : Object.keys(source);
-    const isShown = (key: string): boolean => !options.excludePrefixes?.some((prefix) => key.startsWith(prefix));
-    return keys.filter(isShown).map((key) => [key, () => [source[key]]]);
+  const exposures = own && other ? [own, other] : own ? [own] : other ? [other] : [];
+  const last = other ?? own;
+  if (!last) {
+    const { strategy, excludePrefixes } = options;
+    const keys = strategy === 'excludeAll' ? [] : Object.keys(source);
+    const isShown = (key: string): boolean => !excludePrefixes!.some((prefix) => key.startsWith(prefix));
+    return { keys: excludePrefixes ? keys.filter(isShown) : keys, read: (key) => source[key] };
   }
 
   const isFinal = source !== owner;
-  const last = exposures.at(-1)!;
   // "Only what is exposed" is asked of the response class alone.
-  const ownOptions = { ...options, strategy: undefined, excludeExtraneousValues: undefined };
-  const isHidden = (key: string): boolean =>
-    exposures.some((exposure) => {
-      // A key that `toJSON` made up is unknown to the owner's class.
-      if (isFinal && exposure === own && !(key in owner)) return false;
-      return exposure.hides(key, exposure === last ? options : ownOptions);
-    });
-  const read = (key: string): [unknown, Class?] => {
-    let value = key in source ? source[key] : Reflect.get(last.type.prototype, key, source);
-    for (const exposure of exposures) {
-      if (isFinal && exposure === own) continue;
-      for (const transform of exposure.transformsOf(key, options, hasComeIn)) value = transform(value, source);
-    }
-    return [value, last.typeOf(source, key) ?? own?.typeOf(source, key)];
+  const ownOptions = other ? { ...options, strategy: undefined, excludeExtraneousValues: undefined } : options;
+  // A key that `toJSON` made up is unknown to the owner's class.
+  const isShown = (key: string): boolean =>
+    !(own?.hides(key, ownOptions) && (!isFinal || key in owner)) && !other?.hides(key, options);
+  const shaping = isFinal ? exposures.filter((exposure) => exposure !== own) : exposures;
+  const keys = Object.keys(source);
+  for (const { exposed } of shaping) for (const key of exposed.keys()) if (!keys.includes(key)) keys.push(key);
+  return {
+    keys: keys.filter(isShown),
+    read(key) {
+      let value = key in source ? source[key] : Reflect.get(last.type.prototype, key, source);
+      for (const exposure of shaping) {
+        for (const transform of exposure.transformsOf(key, options, hasComeIn)) value = transform(value, source);
+      }
+      return value;
+    },
+    typeOf: (key) => other?.typeOf(source, key) ?? own?.typeOf(source, key),
+    nameOf: (key) => shaping.findLast(({ exposed }) => exposed.has(key))?.nameOf(key) ?? key,
   };
-  const naming = exposures.filter((exposure) => !isFinal || exposure !== own);
-  const keys = new Set([...Object.keys(source), ...naming.flatMap(({ exposed }) => [...exposed.keys()])]);
-  const nameOf = (key: string): string => naming.findLast(({ exposed }) => exposed.has(key))?.nameOf(key) ?? key;
-  return [...keys].filter((key) => !isHidden(key)).map((key) => [nameOf(key), () => read(key)]);
 }

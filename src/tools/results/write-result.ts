@@ -79,7 +79,7 @@ class ResultWriter extends JsonWriter {
     const outcomes = (this.outcomes ??= new Map());
     if (!outcomes.has(value)) outcomes.set(value, awaitResult(value));
     const arrival = outcomes.get(value).then(
-      (given: unknown) => () => this.write(slot, () => [given, declared]),
+      (given: unknown) => () => this.write(slot, () => given, declared),
       (error: unknown) => () =>
         this.write(slot, () => {
           throw error;
