@@ -72,6 +72,17 @@ test.each([undefined, async (texts) => texts.map((one) => [Number(one.includes('
   },
 );
 
+test('a script can call a tool that came later', async () => {
+  const { toolkits } = await changing([]);
+  const script = [
+    calls(['offer', { names: ['fresh'] }]),
+    calls(['run_code', { code: 'return await tools.fresh({});' }]),
+    'Done.',
+  ];
+  const { messages } = await createAgent({ model: scriptedModel(script), toolkits, codeMode: true }).invoke('Go');
+  expect(messages[4]).toMatchObject({ status: 'success', content: expect.stringMatching(/^fresh/) });
+});
+
 test('a new tool goes through filter and toolOptions', async () => {
   const toolOptions = ({ name }) => ({ approval: name === 'pay' });
   const { toolkits, offer } = await changing([], { filter: ({ name }) => name !== 'purge', toolOptions });

@@ -139,6 +139,21 @@ test("a sub-agent's calls nest under the outer call, also after a pause", async 
   expect(pathOf(named('execute_tool pay'))).toEqual(path);
 });
 
+test("a script's calls nest under its own, side by side", async () => {
+  manageContext();
+  const code = 'await Promise.all([tools.look({}), tools.look({})]); return await tools.look({});';
+  await createAgent({
+    model: scriptedModel([calls(['run_code', { code }]), 'Hi.']),
+    toolkits: [tool('look', () => 1)],
+    codeMode: true,
+    middleware: [openTelemetry({ tracerProvider })],
+  }).invoke('Go');
+  const paths = spans()
+    .filter(({ name }) => name === 'execute_tool look')
+    .map(pathOf);
+  expect(paths).toEqual(Array(3).fill(['invoke_agent', 'execute_tool run_code', 'execute_tool look']));
+});
+
 describe('content', () => {
   async function runWith(options) {
     const toolkits = [
