@@ -9,6 +9,7 @@ const config: Config = {
     '<rootDir>/test/temporal/',
     '<rootDir>/test/browser/',
     '<rootDir>/test/package/',
+    '<rootDir>/test/mcp/',
     '<rootDir>/test/code-mode/crashes',
   ],
   // Each file is compiled by itself, which is several times faster. `npm run typecheck` checks the types.
