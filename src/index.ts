@@ -52,7 +52,14 @@ export type { RunConfig, ToolRuntime } from './runtime/tool-runtime';
 export type { ServiceContainer } from './container/container';
 export { createTool } from './tools/scan/create-tool';
 export type { RegistryOptions, ToolOrigin } from './tools/environment';
-export type { AgentInput, CallOptions, InvokeOptions, ResumeOptions, RunOptions } from './tools/run-options';
+export type {
+  AgentInput,
+  CallOptions,
+  InvokeOptions,
+  RegenerateOptions,
+  ResumeOptions,
+  RunOptions,
+} from './tools/run-options';
 export type { ToolkitEntry } from './tools/scan/scanner';
 export type { ToolDefinition } from './messages/tool-definition';
 export { ToolNode, toolsCondition } from './tools/tool-node';

@@ -6,7 +6,7 @@ import { checkOptions, DURATION } from '../options/check-options';
 import { middlewareOf } from '../tools/environment';
 import { wrapped } from '../tools/middleware';
 import type { RunRequest } from '../tools/middleware';
-import type { AgentInput, InvokeOptions, ResumeOptions, RunOptions } from '../tools/run-options';
+import type { AgentInput, InvokeOptions, RegenerateOptions, ResumeOptions, RunOptions } from '../tools/run-options';
 import type { ToolRegistry } from '../tools/tool-registry';
 import type { AgentOptions } from './agent-options';
 import type { AgentSettings } from './agent-settings';
@@ -62,12 +62,12 @@ export class AgentExecutor<Context extends object = object, State extends object
   }
 
   /** Has the last answer written again. The turn's calls and results stay, and no call runs. */
-  regenerate(threadId: string, options: RunOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
+  regenerate(threadId: string, options: RegenerateOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
     return this.run({ options: { ...options, threadId: threadId ?? '' }, regenerate: true });
   }
 
   /** The same run as `regenerate`, as live events. */
-  streamRegenerate(threadId: string, options: RunOptions<Context, State> = {}): Events<State, Output> {
+  streamRegenerate(threadId: string, options: RegenerateOptions<Context, State> = {}): Events<State, Output> {
     return this.events({ options: { ...options, threadId: threadId ?? '' }, regenerate: true });
   }
 

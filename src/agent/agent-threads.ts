@@ -1,11 +1,13 @@
 import { UsageError } from '../errors';
 import type { Decision, PendingCall } from '../messages/approval';
 import type { Message } from '../messages/message';
+import type { ThreadDetails } from '../messages/thread-details';
 import { checkOptions, COUNT, LIST, OBJECT, TEXT } from '../options/check-options';
 import type { Rule } from '../options/check-options';
 import type { PageOptions } from '../runtime/store';
 import type { ThreadLabels, ThreadRef, ThreadStatus, ThreadSummary } from '../runtime/threads';
 import type { AgentSettings } from './agent-settings';
+import { detailsOf } from './log/details';
 import { statusOf } from './log/records';
 import type { ThreadFolds } from './log/thread-folds';
 import { rewind } from './loop/begin';
@@ -26,6 +28,8 @@ export interface Thread<State = Record<string, unknown>> extends ThreadLabels {
   pending: PendingCall[];
   /** Every decision taken, by the id of its call. */
   decisions: Record<string, Decision>;
+  /** @internal Of the whole thread. */
+  details?: ThreadDetails;
 }
 
 interface Asker<Context> {
@@ -49,7 +53,7 @@ export class AgentThreads<Context extends object = object, State = Record<string
    */
   async read(
     threadId: string,
-    options: Asker<Context> & { limit?: number; before?: string } = {},
+    options: Asker<Context> & { limit?: number; before?: string; /** @internal */ detailed?: boolean } = {},
   ): Promise<Thread<State> | null> {
     const { context, limit, before } = options;
     checkOptions('threads.read', { limit, before }, { limit: COUNT, before: TEXT });
@@ -81,6 +85,7 @@ export class AgentThreads<Context extends object = object, State = Record<string
       decisions: Object.fromEntries(
         calls.flatMap(({ id, progress }) => (progress.decision ? [[id, progress.decision]] : [])),
       ),
+      ...(options.detailed && { details: detailsOf(conversation, all) }),
     };
   }
 
@@ -128,6 +133,17 @@ export class AgentThreads<Context extends object = object, State = Record<string
     const [folds, ref] = await this.#threadOf(threadId, options.context);
     folds.forget(ref);
     return folds.threads.delete(ref);
+  }
+
+  /** @internal Throws if the agent has no place to keep threads. */
+  isScoped(): boolean {
+    foldsOf(this.#agent);
+    return this.#agent.registry.settings.scope !== undefined;
+  }
+
+  /** @internal */
+  scopeOf(context: Context): Promise<readonly string[]> {
+    return scopeFor(this.#agent, context);
   }
 
   async #threadOf(threadId: string, context: object | undefined): Promise<[ThreadFolds, ThreadRef]> {

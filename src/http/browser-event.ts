@@ -7,9 +7,9 @@ export type BrowserEvent =
   | { type: 'text'; text: string }
   /** A model call starts again: discard its text so far. */
   | { type: 'reset' }
-  | { type: 'tool_call'; toolCallId: string; name: string }
-  | { type: 'progress'; toolCallId: string; data?: unknown }
-  | { type: 'tool_result'; toolCallId: string; name: string; status: 'success' | 'error' }
+  | { type: 'tool_call'; toolCallId: string; name: string; within?: string }
+  | { type: 'progress'; toolCallId: string; data?: unknown; within?: string }
+  | { type: 'tool_result'; toolCallId: string; name: string; status: 'success' | 'error'; within?: string }
   | { type: 'done'; output: string; stopReason: StopReason; pending: PendingCall[] }
   | { type: 'error'; message: string };
 
@@ -21,12 +21,12 @@ export function toBrowserEvent(event: AgentEvent<unknown>): BrowserEvent | undef
     case 'reset':
       return { type: 'reset' };
     case 'tool_call':
-      return { type: 'tool_call', toolCallId: event.call.id, name: event.call.name };
+      return { type: 'tool_call', toolCallId: event.call.id, name: event.call.name, within: event.within };
     case 'progress':
-      return { type: 'progress', toolCallId: event.toolCallId, data: event.data };
+      return { type: 'progress', toolCallId: event.toolCallId, data: event.data, within: event.within };
     case 'tool_result': {
       const { toolCallId, name, status } = event.message;
-      return { type: 'tool_result', toolCallId, name, status };
+      return { type: 'tool_result', toolCallId, name, status, within: event.within };
     }
     case 'done': {
       const { output, stopReason, pending } = event.result;
@@ -34,7 +34,7 @@ export function toBrowserEvent(event: AgentEvent<unknown>): BrowserEvent | undef
         type: 'done',
         output,
         stopReason,
-        pending: pending.map(({ id, name, args, kind }) => ({ id, name, args, kind })),
+        pending: pending.map(({ id, name, args, kind, within }) => ({ id, name, args, kind, within })),
       };
     }
     default:

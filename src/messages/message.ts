@@ -9,6 +9,8 @@ interface ImagePart {
   type: 'image';
   /** An `https:` URL, or a `data:image/…;base64,…` URL. */
   url: string;
+  /** For the application: no provider gets it. */
+  filename?: string;
 }
 
 /** A document, such as a PDF, inside a user message or a tool result. */

@@ -1,3 +1,4 @@
+export { askUser } from './ask-user';
 export { CalculatorToolkit } from './calculator/calculator-toolkit';
 export type { CalculatorOptions } from './calculator/calculator-toolkit';
 export { CodeToolkit } from './code/code-toolkit';

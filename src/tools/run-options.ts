@@ -36,6 +36,13 @@ export interface RunOptions<Context = object, State = Fields> extends CallOption
   toolChoice?: ToolChoice;
   /** Also raises `step_start`, `arguments`, `step_end` and `waiting` events. Default: `false`. */
   detailed?: boolean;
+  /** A turn that was cancelled is not taken up again: the run rejects with an `AbortError`. Default: `false`. */
+  unlessCancelled?: boolean;
+}
+
+export interface RegenerateOptions<Context = object, State = Fields> extends RunOptions<Context, State> {
+  /** The id of the answer. It makes asking safe to repeat: once that answer is gone, nothing more is written. */
+  replaces?: string;
 }
 
 /** A user's text, or messages: any history without a thread, and only user messages with one. */

@@ -47,6 +47,32 @@ test('asks until it gets a clear approval, denial or valid edit', async () => {
   expect(stdout).toContain('Reason: too much');
 });
 
+test('puts questions and external calls to the user, and asks again after a result of the wrong type', async () => {
+  const agent = `
+    const { createTool, registerAgent } = require('toolwright');
+    const ask = { name: 'ask_user', args: { question: 'Which day?', choices: ['Monday', 'Friday'] } };
+    const model = require('toolwright/testing').scriptedModel([
+      { calls: [ask, ask] },
+      { calls: [{ name: 'count' }] },
+      { calls: [{ name: 'count' }] },
+      'Done.',
+    ]);
+    const count = createTool({ name: 'count', description: 'Count.', external: true, returns: () => Number });
+    registerAgent({ model, toolkits: [require('toolwright/toolkits').askUser, count] });`;
+  const lines = 'Go\n2\n\n17\nmany\n3\n! No time\n';
+  const { code, stdout, stderr } = await project({ 'agent.js': agent }).feed(lines, 'chat', 'agent.js');
+  expect(stderr).toContain('Which day?\n  1. Monday\n  2. Friday');
+  expect(stderr).toContain('the call still waits');
+  expect([code, ...stdout.match(/[←✗].*|Done\./g)]).toEqual([
+    0,
+    '← ask_user: Friday',
+    '← ask_user: 17',
+    '← count: 3',
+    '✗ count: No time',
+    'Done.',
+  ]);
+});
+
 test('takes up a thread in SQLite, and its waiting call, in a later process', async () => {
   const { feed, refunds } = shop();
   const args = ['chat', 'agent.js', '--db', 'chat.db'];

@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { get } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
+import cors from '@fastify/cors';
 import { Exclude } from 'class-transformer';
 import { createParser } from 'eventsource-parser';
-import { Command, createAgent, InMemoryThreads, serverSentEvents, toolResult } from 'toolwright';
+import Fastify from 'fastify';
+import { agentTool, Command, createAgent, InMemoryThreads, serverSentEvents, toolResult } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
-import { listening } from '../mcp/support/closing';
+import { closing, listening } from '../mcp/support/closing';
+import { clockPasses, until } from '../storage/support/waiting';
 import { calls, gate, never, tool } from '../support/script';
 
 const agentOf = (script, toolkits = []) =>
@@ -19,10 +21,17 @@ async function eventsOf(response) {
 
 /** An agent whose model streams `count` pieces of 10 kB, as fast as they are taken. */
 function talker(count) {
-  const said = { pieces: 0 };
+  const said = { pieces: 0, isPaused: false };
   const generate = async ({ onDelta }: any) => {
-    for (; onDelta && said.pieces < count; said.pieces++) await onDelta({ type: 'text', text: 'x'.repeat(10_000) });
-    return { message: { role: 'assistant', content: 'The end.' }, finish: 'stop' } as const;
+    for (; onDelta && said.pieces < count; said.pieces++) {
+      said.isPaused = true;
+      await onDelta({ type: 'text', text: 'x'.repeat(10_000) });
+      said.isPaused = false;
+    }
+    return {
+      message: { role: 'assistant', content: 'x'.repeat(onDelta ? count * 10_000 : 1) },
+      finish: 'stop',
+    } as const;
   };
   return { said, agent: createAgent({ model: { generate }, threads: new InMemoryThreads() }) };
 }
@@ -58,7 +67,7 @@ test('only text, tool names, progress and the output reach the browser', async (
 test('a pending call comes with its arguments, and the resumed run streams too', async () => {
   const agent = agentOf([calls(['pay', { euros: 5 }]), 'Paid.'], [tool('pay', () => 'ok', { approval: true })]);
   const paused = await eventsOf(serverSentEvents(agent.stream('Go', { threadId: 't' })));
-  expect(paused.at(-1).pending).toEqual([{ id: 'call_1', name: 'pay', args: { euros: 5 } }]);
+  expect(paused.at(-1).pending).toEqual([{ id: 'call_1', name: 'pay', args: { euros: 5 }, kind: 'approval' }]);
   const resumed = await eventsOf(
     serverSentEvents(agent.streamResume('t', { decisions: { call_1: { approve: true } } })),
   );
@@ -87,10 +96,13 @@ test('text that looks like an event stays text', async () => {
 });
 
 test('progress that cannot be written is reported, and the run goes on', async () => {
-  const circle: any = {};
-  circle.self = circle;
+  const broken = {
+    toJSON() {
+      throw new Error('Broken');
+    },
+  };
   const onError = jest.fn();
-  const agent = agentOf([calls('look'), 'Hi.'], [tool('look', (_, { streamWriter }) => streamWriter(circle))]);
+  const agent = agentOf([calls('look'), 'Hi.'], [tool('look', (_, { streamWriter }) => streamWriter(broken))]);
   expect((await eventsOf(serverSentEvents(agent.stream('Go'), { onError }))).at(-1).output).toBe('Hi.');
   expect(onError).toHaveBeenCalledTimes(1);
 });
@@ -102,6 +114,30 @@ test('select adds and withholds events', async () => {
     serverSentEvents(agentOf([{ text: 'Hi.', reasoning: 'Hm.' }]).stream('Go'), { select }),
   );
   expect(events.map(({ type }) => type)).toEqual(['reasoning', 'done']);
+});
+
+test('an async select is reported, and its rejection ends no process', async () => {
+  const [onError, select] = [jest.fn(), () => Promise.reject(new Error('secret'))];
+  const events = await eventsOf(serverSentEvents(agentOf(['Hi.']).stream('Go'), { select, onError }));
+  expect(events).toEqual([{ type: 'error', message: 'The run failed.' }]);
+  expect(onError.mock.calls[0][0].message).toMatch(/`select` gave a promise/);
+});
+
+test("a sub-agent's events and pending calls name the call that they are within", async () => {
+  const toolkits = [tool('look', (_, { streamWriter }) => streamWriter(1)), tool('pay', never, { approval: true })];
+  const clerk = createAgent({ model: scriptedModel([calls('look'), calls('pay')]), toolkits });
+  const agent = agentOf(
+    [calls(['clerk', { input: 'Go' }, 'a'])],
+    [agentTool(clerk, { name: 'clerk', description: 'Ask.' })],
+  );
+  const events = await eventsOf(serverSentEvents(agent.stream('Go', { threadId: 't' })));
+  expect(events.map(({ type, within }) => `${type} ${within}`).slice(0, 4)).toEqual([
+    'tool_call undefined',
+    'tool_call a',
+    'progress a',
+    'tool_result a',
+  ]);
+  expect(events.at(-1).pending).toEqual([{ id: 'a/call_2', name: 'pay', args: {}, kind: 'approval', within: 'a' }]);
 });
 
 test('a silent run sends comments', async () => {
@@ -123,7 +159,8 @@ describe('a slow client', () => {
   test('pauses the model, and then gets everything', async () => {
     const { agent, said } = talker(1000);
     const response = serverSentEvents(agent.stream('Go'));
-    await sleep(50);
+    await until(() => said.isPaused);
+    expect(said.pieces).toBeGreaterThan(25);
     expect(said.pieces).toBeLessThan(400);
     expect(await eventsOf(response)).toHaveLength(1001);
   });
@@ -133,7 +170,7 @@ describe('a slow client', () => {
     const response = serverSentEvents(agent.stream('Go', { threadId: 't' }), { slowClientMs: 100 });
     const reader = response.body.getReader();
     const trickle = async () => {
-      while (!(await reader.read()).done) await sleep(10);
+      while (!(await reader.read()).done) await clockPasses(10);
     };
     await expect(trickle()).rejects.toThrow(/did not keep up/);
     expect((await agent.invoke('Again', { threadId: 't' })).messages).toHaveLength(4);
@@ -170,10 +207,26 @@ describe("through Node's ServerResponse", () => {
     expect(await eventsOf(response)).toHaveLength(1001);
   });
 
+  test("Fastify's reply is taken too, and keeps the headers of its CORS plugin", async () => {
+    const app = closing(Fastify({ forceCloseConnections: true }));
+    await app.register(cors, { origin: 'https://app.invalid' });
+    app.get('/', (_, reply) => serverSentEvents(agentOf(['Hi.']).stream('Go')).sendTo(reply));
+    const response = await fetch(await app.listen({ host: '127.0.0.1', port: 0 }));
+    expect(response.headers.get('access-control-allow-origin')).toBe('https://app.invalid');
+    expect((await eventsOf(response)).at(-1).output).toBe('Hi.');
+  });
+
+  test('a client that stalls in a large last event loses its connection', async () => {
+    const agent = agentOf([calls('report')], [tool('report', () => 'x'.repeat(30e6), { returnDirect: true })]);
+    const { url, closed } = await serve(agent, { slowClientMs: 100 });
+    const [response] = await once(get(url), 'response');
+    await closed;
+    await expect(response.toArray()).rejects.toThrow('aborted');
+  });
+
   test('a closed tab lets the method and the run finish', async () => {
     const work = gate();
     const { agent, signal, finished } = await leaveDuringMethod(() => work.opened);
-    await sleep(20);
     work.open('worked');
     await finished;
     expect(signal.aborted).toBe(false);

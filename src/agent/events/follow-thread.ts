@@ -22,16 +22,18 @@ export async function followThread(
   const folds = agent.folds!;
   const { threads } = folds;
   const entries = await readEntries(threads, ref);
-  const start = Math.max(
-    0,
-    entries.findLastIndex((entry) => entry.type === 'input' && !entry.within),
-  );
+  const lastInput = entries.findLastIndex(isInput);
+  const rewoundAt = entries.findLastIndex((entry) => entry.type === 'rewind');
+  // After a rewind the run belongs to an earlier turn, and the later ones are not told.
+  const start = rewoundAt > lastInput ? ((await folds.fold(ref, entries)).turn?.position ?? 0) : Math.max(0, lastInput);
   const conversation = await folds.fold(ref, entries.slice(0, start + 1));
   const narrator = new Narrator(conversation, (event) => sink.push(event), detailed);
   const rewrittenAt = entries.findLastIndex((entry) => entry.type === 'resume' && entry.regenerate);
+  let isRewound = false;
   entries.forEach((entry, position) => {
     if (position <= start) return;
-    if (position < rewrittenAt && isAnswer(entry)) conversation.apply(entry);
+    isRewound = position < rewoundAt && (isRewound || isInput(entry));
+    if (isRewound || (position < rewrittenAt && isAnswer(entry))) conversation.apply(entry);
     else narrator.fold(entry);
   });
 
@@ -45,8 +47,7 @@ export async function followThread(
     isHeld = (await threads.describe(ref))?.isHeld === true;
     for (const entry of await readEntries(threads, ref, conversation.length)) {
       if (conversation.stop) break;
-      if (entry.type === 'input' && !entry.within)
-        throw new ToolwrightError('A new message has taken the thread over.');
+      if (isInput(entry)) throw new ToolwrightError('A new message has taken the thread over.');
       narrator.fold(entry);
     }
   }
@@ -57,6 +58,10 @@ export async function followThread(
     ? pausedResult(conversation, agent)
     : await storedResult(conversation, agent);
   sink.push({ type: 'done', result });
+}
+
+function isInput(entry: Entry): boolean {
+  return entry.type === 'input' && !entry.within;
 }
 
 function isAnswer(entry: Entry): boolean {

@@ -1,4 +1,5 @@
 import type { AgentEvent } from '../../messages/events';
+import type { Told } from '../../messages/thread-details';
 import type { ModelDelta } from '../../models/chat-model';
 import type { ProgressEvent } from '../../tools/environment';
 import type { Conversation } from '../log/conversation';
@@ -12,12 +13,6 @@ export type LiveEvent = ModelDelta | ProgressEvent;
 export interface PlacedEvent {
   at: number;
   event: LiveEvent;
-}
-
-/** What has been told of the reply that is awaited. */
-export interface Told {
-  text: string;
-  reasoning: string;
 }
 
 /**

@@ -138,7 +138,8 @@ export class Conversation {
       case 'rewind':
         return this.foldRewind(entry);
       case 'stop':
-        if (turn) turn.end = this.length;
+        if (turn) Object.assign(turn, { end: this.length, isDirect: entry.reason === 'direct' });
+        if (entry.unfinished) turn.unfinished = entry.unfinished;
         this.lastStop = { position: this.length - 1, runId: entry.runId };
         return isWait(entry.reason) && this.openRound ? void (this.openRound.hasPaused = true) : undefined;
       case 'resume':
@@ -201,13 +202,13 @@ export class Conversation {
   }
 
   private foldResume({ regenerate }: EntryOf<'resume'>, turn: Turn): void {
-    turn.usage = NO_USAGE;
+    Object.assign(turn, { usage: NO_USAGE, isDirect: false, unfinished: undefined });
     if (!isWait(this.stop)) Object.assign(turn, { steps: 0, corrections: 0, failures: undefined });
     this.askedSince = this.length;
     if (!regenerate) return;
     const kept = this.transcript.messages.findLastIndex((message) => message.role === 'tool' || isRequest(message));
     this.truncate(kept + 1);
-    Object.assign(turn, { round: undefined, answerOnly: true, spent: 0 });
+    Object.assign(turn, { round: undefined, answerOnly: true, spent: 0, regenerations: (turn.regenerations ?? 0) + 1 });
   }
 
   private foldRewind({ before, changes }: EntryOf<'rewind'>): void {

@@ -21,6 +21,7 @@ export function foldCall(round: Round, entry: CallEntry, unknownCalls: ToolCall[
     case 'wait':
       progress.waiting = frozenCopy(entry);
       progress.shown = progress.waiting.args ?? progress.shown;
+      progress.asked = { ...progress.asked, [entry.kind]: progress.waiting.args };
       progress.note ??= entry.note;
       // Whoever is handed the call may run it at once.
       if (entry.kind === 'external') progress.mayHaveEffect = !entry.readOnly;

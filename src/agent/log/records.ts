@@ -1,6 +1,7 @@
 import type { StopReason } from '../../messages/agent-result';
 import type { Decision, ExternalResult, WaitKind } from '../../messages/approval';
 import type { AssistantMessage, Message, ToolCall, ToolMessage } from '../../messages/message';
+import type { Told } from '../../messages/thread-details';
 import type { Usage } from '../../messages/usage';
 import type { FinishReason } from '../../models/chat-model';
 import type { RejectedWrite, StateValues } from '../../runtime/state';
@@ -106,7 +107,7 @@ export type Entry = {
   | { type: 'limit'; model: string; tokens: number }
   | ({ type: 'withhold'; model: string } & Withheld)
   | { type: 'rewind'; before: number; changes: Change[] }
-  | { type: 'stop'; reason: Stop; runId?: string }
+  | { type: 'stop'; reason: Stop; runId?: string; unfinished?: Told }
   | { type: 'resume'; regenerate?: true }
 );
 

@@ -1,6 +1,7 @@
 import { frozenCopy, frozenJson } from '../../json/frozen-copy';
 import { fingerprint } from '../../json/json-value';
 import type { Decision, ExternalResult, PendingCall } from '../../messages/approval';
+import { textOf } from '../../messages/content';
 import type { AssistantMessage, ToolCall, ToolMessage } from '../../messages/message';
 import type { FinishReason } from '../../models/chat-model';
 import { rejectionNote } from '../../runtime/state';
@@ -20,6 +21,8 @@ export interface CallProgress {
   waiting?: EntryOf<'wait'>;
   /** The arguments that were last put before somebody. */
   shown?: Record<string, unknown>;
+  /** The arguments of each kind of wait that it has had. */
+  asked?: Partial<Record<EntryOf<'wait'>['kind'], Record<string, unknown>>>;
   decision?: Decision;
   externalResult?: ExternalResult;
   started?: boolean;
@@ -135,6 +138,11 @@ export class Round {
       messages.push(frozenResult({ ...withNotes(result.message, notes) }));
     });
     return messages;
+  }
+
+  /** The whole text of the results that are returned directly. */
+  directOutput(): string {
+    return this.calls.flatMap(({ result }) => (result?.direct ? textOf(result.message.content) : [])).join('\n');
   }
 
   /** The reply, with our answers to the provider's approval requests. */

@@ -1,4 +1,5 @@
 import type { ToolCall } from '../../messages/message';
+import type { Told } from '../../messages/thread-details';
 import type { Usage } from '../../messages/usage';
 import type { Compaction, EntryOf } from './records';
 import type { Round } from './round';
@@ -32,4 +33,9 @@ export interface Turn {
   hasCalled?: boolean;
   /** Only the answer is being written again, so no call runs. */
   answerOnly?: boolean;
+  regenerations?: number;
+  /** It has ended with a direct result. */
+  isDirect?: boolean;
+  /** What the model had written when the run was cancelled. No model sees it. */
+  unfinished?: Told;
 }

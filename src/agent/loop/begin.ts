@@ -23,7 +23,7 @@ export async function begin(run: Run, opening: Opening, runId: string): Promise<
   if (!opening.messages) return resume(run, opening);
   const seen = seenTurn(conversation, opening);
   if (!seen) return startTurn(run, opening, runId);
-  if (seen === conversation.turn) return resume(run, {});
+  if (seen === conversation.turn) return resume(run, { unlessCancelled: opening.unlessCancelled });
   return conversationAt(run, seen.end ?? seen.position + 1);
 }
 
@@ -67,6 +67,11 @@ async function resume(run: Run, opening: Opening): Promise<void> {
       environment.scope.length > 0 ? " in this scope. Pass the requester's context" : '. Start it with invoke';
     throw new UsageError(`There is no thread ${quoted(environment.config.threadId)} to resume${where}.`);
   }
+  if (opening.unlessCancelled && conversation.stop === 'cancelled') {
+    throw new DOMException('The run was cancelled.', 'AbortError');
+  }
+  if (opening.regenerate && opening.replaces !== undefined && conversation.transcript.indexOf(opening.replaces) < 0)
+    return;
   const given = givenState(run, opening.state);
   const answers = await answerEntries(run, opening);
   await replayState(run, given);

@@ -1,7 +1,6 @@
 import { UsageError } from '../../errors';
 import type { AgentResult, StopReason } from '../../messages/agent-result';
 import type { PendingCall, WaitKind } from '../../messages/approval';
-import { textOf } from '../../messages/content';
 import type { AgentSettings } from '../agent-settings';
 import type { Conversation } from '../log/conversation';
 import { isWait } from '../log/records';
@@ -21,7 +20,7 @@ export function endingOf(conversation: Conversation, agent: AgentSettings): Agen
   }
   const direct = round.calls.filter(({ result }) => result?.direct);
   if (direct.length < (agent.returnDirectWhen === 'all' ? round.calls.length : 1)) return undefined;
-  return end('direct', direct.map(({ result }) => textOf(result!.message.content)).join('\n'));
+  return end('direct', round.directOutput());
 }
 
 export function pausedResult(conversation: Conversation, agent: AgentSettings): AgentResult {

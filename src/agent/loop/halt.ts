@@ -14,6 +14,7 @@ import { roundEntry } from './state-entries';
 export async function halt(run: Run, reason: Halt): Promise<void> {
   const { conversation, journal, environment } = run;
   const { thread, conversation: whole } = journal.root;
+  const told = reason === 'cancelled' ? run.listener?.told?.() : undefined;
   while (!conversation.stop || conversation.openRound) {
     const round = conversation.openRound;
     const pending = (whole.openRound?.hasPaused && round?.pending()) || [];
@@ -25,6 +26,7 @@ export async function halt(run: Run, reason: Halt): Promise<void> {
       type: 'stop',
       reason: pending.length > 0 ? waitOf(pending) : reason,
       runId: environment.config.runId,
+      ...((told?.text || told?.reasoning) && { unfinished: { ...told } }),
     };
     if (await journal.append(...(await closingEntries(run, FEEDBACK.notRun, keeps)), stop)) return;
   }

@@ -79,7 +79,11 @@ export async function withParts<Value>(
     const emit = (event: AgentEvent): void => (notify(callbacks, event), sink?.push(event));
     const narrator = new Narrator(conversation, emit, options.detailed);
     const journal = new RootJournal(conversation, thread, (entry) => narrator.fold(entry));
-    const listener = { live: narrator.live.bind(narrator), drained: sink?.drained.bind(sink) };
+    const listener = {
+      live: narrator.live.bind(narrator),
+      drained: sink?.drained.bind(sink),
+      told: () => narrator.told,
+    };
     return { journal, environment: { ...environment, progress: listener.live }, options, listener, narrator };
   };
   if (threadId === undefined) return work(open(new Conversation()));

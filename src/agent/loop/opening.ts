@@ -29,6 +29,7 @@ export interface Opening {
   decisions?: Record<string, Decision>;
   results?: Record<string, ExternalResult>;
   regenerate?: true;
+  unlessCancelled?: boolean;
 }
 
 const orNull = ([isValid, expected]: Rule): Rule => [(value) => value === null || isValid(value), expected];
@@ -53,6 +54,7 @@ const INVOKE_RULES: OptionRules<InvokeOptions> = {
     "'auto', 'required', 'none' or { name }",
   ],
   detailed: FLAG,
+  unlessCancelled: FLAG,
   threadId: ID,
   messageId: ID,
   replaces: ID,
@@ -66,14 +68,14 @@ const RESUME_RULES: OptionRules<InvokeOptions & ResumeOptions> = {
 
 /** Checks all of a request that can be checked without its thread. */
 export function openingOf({ input, options, regenerate }: RunRequest): Opening {
-  const { threadId, messageId, replaces, state, decisions, results } = options;
+  const { threadId, messageId, replaces, state, decisions, results, unlessCancelled } = options;
   if (input === undefined) {
     checkOptions('resume', options, RESUME_RULES);
     const given = Object.entries(results ?? {}).map(([id, value]) => [id, externalResultOf(value)]);
-    return { state, decisions, results: Object.fromEntries(given), regenerate };
+    return { state, decisions, results: Object.fromEntries(given), regenerate, replaces, unlessCancelled };
   }
   checkOptions('invoke', options as InvokeOptions, INVOKE_RULES);
-  if (threadId !== undefined) return { messages: messagesOf(input, true), messageId, replaces, state };
+  if (threadId !== undefined) return { messages: messagesOf(input, true), messageId, replaces, state, unlessCancelled };
   if (replaces !== undefined) throw new UsageError('`replaces` edits a message of a thread, so it needs a threadId.');
   return { messages: messagesOf(input, false), state };
 }

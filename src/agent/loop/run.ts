@@ -1,4 +1,5 @@
 import { KeyedSemaphore } from '../../async/keyed-semaphore';
+import type { Told } from '../../messages/thread-details';
 import type { ChatModel, ToolChoice } from '../../models/chat-model';
 import { toChatModel } from '../../models/to-chat-model';
 import type { ReadonlyState } from '../../runtime/tool-runtime';
@@ -18,6 +19,8 @@ export interface Listener {
   live(event: LiveEvent): void;
   /** Present if replies are to be streamed. While it gives a promise, the run reads no more from the model. */
   drained?(): Promise<void> | undefined;
+  /** What it has been told of the reply that is awaited. */
+  told?(): Told;
 }
 
 /** What differs between the places in which a run can take its steps. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { InMemoryThreads, ToolInputError } from '../../index';
-import type { AgentEvent, AgentExecutor, Decision, InvokeOptions, PendingCall, Thread } from '../../index';
+import { InMemoryThreads, ToolInputError, UsageError } from '../../index';
+import type { AgentEvent, AgentExecutor, InvokeOptions, PendingCall, ResumeOptions, Thread } from '../../index';
 import { CommandLineError } from '../command-line';
 import type { CommandLine, Flags } from '../command-line';
 import { counted } from '../counted';
@@ -52,9 +52,9 @@ class Chat {
 
     for (let pending = thread?.pending ?? []; ;) {
       if (pending.length > 0) {
-        const decisions = await this.decide(pending);
-        if (!decisions) break;
-        pending = await this.show((options) => agent.streamResume(threadId, { ...options, decisions }));
+        const answers = await this.answer(pending);
+        if (!answers) break;
+        pending = await this.show((options) => agent.streamResume(threadId, { ...options, ...answers }));
         continue;
       }
       const input = await this.prompter.ask('> ');
@@ -65,14 +65,14 @@ class Chat {
     return this.hasFailed;
   }
 
-  private async decide(pending: PendingCall[]): Promise<Record<string, Decision> | undefined> {
-    const decisions: [string, Decision][] = [];
+  private async answer(pending: PendingCall[]): Promise<ResumeOptions | undefined> {
+    const answers = { approval: new Map(), external: new Map() };
     for (const call of pending) {
-      const decision = await this.prompter.decide(call);
-      if (!decision) return void note('The input ended, so the call was not run.');
-      decisions.push([call.id, decision]);
+      const answer = await (call.kind === 'approval' ? this.prompter.decide(call) : this.prompter.answer(call));
+      if (answer === undefined) return void note('The input ended, so the call was not answered.');
+      answers[call.kind].set(call.id, answer);
     }
-    return Object.fromEntries(decisions);
+    return { decisions: Object.fromEntries(answers.approval), results: Object.fromEntries(answers.external) };
   }
 
   /** Shows one run, and gives the calls that wait after it. */
@@ -87,8 +87,9 @@ class Chat {
     } catch (error) {
       this.transcript.endLine();
       note(signal.aborted ? 'Stopped.' : describeError(error, this.flags));
-      // Edited arguments that are invalid change nothing, so the same calls still wait.
-      if (error instanceof ToolInputError) pending = (await this.thread())?.pending ?? [];
+      // Invalid edits and results change nothing, so the same calls still wait.
+      if (error instanceof ToolInputError || error instanceof UsageError)
+        pending = (await this.thread())?.pending ?? [];
       this.hasFailed ||= pending.length === 0;
     } finally {
       this.running = undefined;

@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline';
+import { ToolException } from '../../index';
 import type { Decision, PendingCall } from '../../index';
 import { toToolCall } from '../../messages/tool-call';
 import { note } from './output';
@@ -34,8 +35,7 @@ export class Prompter {
 
   /** Shows the whole call, and asks until it gets a clear answer. Gives `undefined` if the input ends first. */
   async decide({ name, args }: PendingCall): Promise<Decision | undefined> {
-    // A "yes" that was typed before the call was shown does not approve it.
-    while (isInteractive() && this.unread > 0) await this.nextLine();
+    await this.dropTypedAhead();
     note(`${name} needs approval: ${JSON.stringify(args)}`);
     for (;;) {
       note('Answer y to approve, n [reason] to deny, or e <json> to approve with other arguments.');
@@ -51,8 +51,34 @@ export class Prompter {
     }
   }
 
+  /** Asks for the result of an external call. Gives `undefined` if the input ends first. */
+  async answer({ name, args }: PendingCall): Promise<unknown> {
+    await this.dropTypedAhead();
+    const isQuestion = name === 'ask_user' && typeof args.question === 'string';
+    const choices: string[] = isQuestion && Array.isArray(args.choices) ? args.choices : [];
+    note(isQuestion ? String(args.question) : `${name} waits for its result: ${JSON.stringify(args)}`);
+    choices.forEach((choice, index) => note(`  ${index + 1}. ${choice}`));
+    if (!isQuestion) note('Answer with JSON or text, or with ! and a reason for an error.');
+
+    let answer: string | undefined = '';
+    while (answer === '') answer = await this.ask('Answer: ');
+    if (answer === undefined || choices.includes(answer)) return answer;
+    if (isQuestion) return (/^\d+$/.test(answer) && choices[Number(answer) - 1]) || answer;
+    if (answer.startsWith('!')) return new ToolException(answer.slice(1).trim() || 'It failed.');
+    try {
+      return JSON.parse(answer);
+    } catch {
+      return answer;
+    }
+  }
+
   close(): void {
     this.reader.close();
+  }
+
+  /** A "yes" that was typed before a call was shown does not answer it. */
+  private async dropTypedAhead(): Promise<void> {
+    while (isInteractive() && this.unread > 0) await this.nextLine();
   }
 
   private async nextLine(): Promise<string | undefined> {

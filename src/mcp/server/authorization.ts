@@ -1,4 +1,4 @@
-import { CredentialsError } from '../../index';
+import { refusalStatus } from '../../http/refusal-status';
 import { checkOptions } from '../../options/check-options';
 import { serverSdk } from '../sdk';
 
@@ -51,7 +51,7 @@ export class Authorization {
 
   /** The answer to what `context` threw. Gives nothing unless that is a refusal: an outage must not end a login. */
   refusalFor(error: unknown): Response | undefined {
-    const status = statusOf(error);
+    const status = refusalStatus(error);
     const refusal = error instanceof Response ? error : status && jsonRpcError(status, 'The request was refused.');
     if (!refusal) return undefined;
     const given = refusal.headers.get('www-authenticate');
@@ -64,13 +64,6 @@ export class Authorization {
     answer.headers.set('www-authenticate', `Bearer ${parameters.join(', ')}`.trim());
     return answer;
   }
-}
-
-/** The errors of NestJS, Express and Fastify carry their status, and those of the SDK's token verifiers a code. */
-function statusOf(error: unknown): 401 | 403 | undefined {
-  const { statusCode, status = statusCode, code } = Object(error);
-  if (error instanceof CredentialsError || code === 'invalid_token') return 401;
-  return status === 401 || status === 403 ? status : undefined;
 }
 
 export function jsonRpcError(status: number, message: string, code = -32000): Response {

@@ -1,6 +1,7 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { McpHandlerRequestOptions } from '@modelcontextprotocol/server';
 import { UsageError } from '../../index';
+import { takeOver } from '../../http/node-response';
+import type { NodeRequest, NodeResponse } from '../../http/node-response';
 import { checkOptions, isCount, OBJECT } from '../../options/check-options';
 import type { OptionRules } from '../../options/check-options';
 import { nodeSdk, serverSdk } from '../sdk';
@@ -24,18 +25,9 @@ export interface McpHandlerOptions<Context extends object = Record<string, unkno
   oauth?: McpOAuthOptions;
 }
 
-interface FastifyReply {
-  raw: ServerResponse;
-  hijack(): unknown;
-  getHeaders(): Record<string, number | string | string[] | undefined>;
-}
-
 /** A request listener for `node:http`, Express, Fastify or NestJS. A body that a parser left in `request.body` is used as it is. */
 export interface McpHandler {
-  (
-    request: (IncomingMessage | { raw: IncomingMessage }) & { body?: unknown },
-    response: ServerResponse | FastifyReply,
-  ): Promise<void>;
+  (request: NodeRequest, response: NodeResponse): Promise<void>;
   /** With `oauth`, a second path to route to this handler, outside any authentication. */
   readonly metadataPath: string | undefined;
   /** Cancels the calls under way and ends the sessions. */
@@ -99,7 +91,7 @@ export function createMcpHandler<Context extends object>(options: McpHandlerOpti
 
   const handler = async (...[original, reply]: Parameters<McpHandler>): Promise<void> => {
     const request = 'raw' in original ? original.raw : original;
-    const response = 'raw' in reply ? takeOver(reply) : reply;
+    const response = takeOver(reply);
     if (!checkHost(request, response)) return;
     // Express cuts the path at which it mounts a handler off `url`.
     const { url = '', originalUrl = url } = request as { url?: string; originalUrl?: string };
@@ -116,14 +108,6 @@ export function createMcpHandler<Context extends object>(options: McpHandlerOpti
   };
   const close = async (): Promise<void> => void (await Promise.all([stateless.close(), sessions.close()]));
   return Object.assign(handler, { metadataPath: metadata?.path, close });
-}
-
-/** Keeps the headers that Fastify's hooks have set. */
-function takeOver(reply: FastifyReply): ServerResponse {
-  reply.hijack();
-  for (const [name, value] of Object.entries(reply.getHeaders()))
-    if (value !== undefined) reply.raw.setHeader(name, value);
-  return reply.raw;
 }
 
 /** The SDK compares bare host names, and people write origins and ports too. */
