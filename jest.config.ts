@@ -4,13 +4,14 @@ import type { Config } from 'jest';
 const config: Config = {
   roots: ['<rootDir>/test', '<rootDir>/src'],
   testMatch: ['<rootDir>/test/**/*.test.ts'],
-  // These need a Temporal server, a browser, the package registry or much time, and have commands of their own.
+  // These need a server, a model, a browser, the package registry or much time, and have commands of their own.
   testPathIgnorePatterns: [
     '<rootDir>/test/temporal/',
     '<rootDir>/test/browser/',
     '<rootDir>/test/package/',
     '<rootDir>/test/mcp/',
     '<rootDir>/test/code-mode/crashes',
+    '<rootDir>/test/live/',
   ],
   // Each file is compiled by itself, which is several times faster. `npm run typecheck` checks the types.
   transform: { '\\.ts$': ['ts-jest', { tsconfig: 'test/tsconfig.json', diagnostics: false }] },
