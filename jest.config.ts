@@ -9,6 +9,7 @@ const config: Config = {
     '<rootDir>/test/temporal/',
     '<rootDir>/test/browser/',
     '<rootDir>/test/package/',
+    '<rootDir>/test/nestjs/',
     '<rootDir>/test/mcp/',
     '<rootDir>/test/code-mode/crashes',
     '<rootDir>/test/live/',

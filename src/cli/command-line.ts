@@ -7,6 +7,7 @@ export class CommandLineError extends Error {}
 export const OPTIONS = {
   json: { help: 'Print JSON' },
   context: { value: 'json', help: 'The context that tools get, such as \'{"userId":"u1"}\'' },
+  header: { value: 'line', multiple: true, help: "For a NestJS module's guards, such as 'Authorization: Bearer …'" },
   state: { value: 'json', help: 'Values for the state' },
   approve: { help: 'Approve the call, if it needs approval' },
   provider: { value: 'name', help: "Apply this provider's rules, such as openai; needs no key" },
@@ -62,30 +63,36 @@ export const COMMANDS = {
   call: {
     operands: ['<module>', '<tool>', '[json]'],
     help: 'Run one call through the real pipeline; - reads the JSON from standard input',
-    options: ['json', 'context', 'state', 'approve', 'db', ...LOADING],
+    options: ['json', 'context', 'header', 'state', 'approve', 'db', ...LOADING],
   },
   chat: {
     operands: ['<module>'],
     help: 'Talk to the agent',
-    options: [...MODEL, 'context', 'thread', 'db', ...LOADING],
+    options: [...MODEL, 'context', 'header', 'thread', 'db', ...LOADING],
   },
   inspect: {
     operands: ['<module>'],
     help: 'Serve a local page for trying the tools and the agent',
-    options: [...MODEL, 'context', 'db', 'port', ...LOADING],
+    options: [...MODEL, 'context', 'header', 'db', 'port', ...LOADING],
   },
   mcp: {
     operands: ['<module>'],
     help: 'Serve the tools to an MCP client',
-    options: ['context', 'db', 'http', 'port', 'elicit-approval', ...LOADING],
+    options: ['context', 'header', 'db', 'http', 'port', 'elicit-approval', ...LOADING],
   },
 } satisfies Record<string, CommandSpec>;
 
 export type CommandName = keyof typeof COMMANDS;
 
-type Values = { [Name in OptionName]?: (typeof OPTIONS)[Name] extends { value: string } ? string : boolean };
+type ValueOf<Option> = Option extends { multiple: true }
+  ? string[]
+  : Option extends { value: string }
+    ? string
+    : boolean;
+type Values = { [Name in OptionName]?: ValueOf<(typeof OPTIONS)[Name]> };
 
-export interface Flags extends Omit<Values, 'context' | 'state' | 'port'> {
+export interface Flags extends Omit<Values, 'context' | 'header' | 'state' | 'port'> {
+  headers?: Record<string, string>;
   context?: Record<string, unknown>;
   state?: Record<string, unknown>;
   port?: number;
@@ -105,8 +112,14 @@ export function parseCommandLine(args: string[]): CommandLine {
   const { values, positionals } = tokensOf(args);
   if (positionals[0] === 'help') values.help = Boolean(positionals.shift());
   const [name, ...operands] = positionals;
-  const { context, state, port, ...rest } = values;
-  const flags = { ...rest, context: objectOf('context', context), state: objectOf('state', state), port: portOf(port) };
+  const { context, header, state, port, ...rest } = values;
+  const flags = {
+    ...rest,
+    headers: headersOf(header),
+    context: objectOf('context', context),
+    state: objectOf('state', state),
+    port: portOf(port),
+  };
   if (name === undefined) return { operands, flags };
   if (!Object.hasOwn(COMMANDS, name)) {
     throw new CommandLineError(`There is no command "${name}". The commands are ${Object.keys(COMMANDS).join(', ')}.`);
@@ -153,6 +166,12 @@ function objectOf(name: string, text: string | undefined): Record<string, unknow
   } catch (error) {
     throw new CommandLineError(`--${name} must be a JSON object, such as '{"key":1}'. ${(error as Error).message}.`);
   }
+}
+
+function headersOf(lines: string[] | undefined): Record<string, string> | undefined {
+  const pairs = lines?.map((line) => /^([\w-]+):\s*(.*)$/.exec(line)?.slice(1));
+  if (pairs?.includes(undefined)) throw new CommandLineError("--header must be a line such as 'Name: value'.");
+  return pairs && Object.fromEntries(pairs as string[][]);
 }
 
 function portOf(text: string | undefined): number | undefined {

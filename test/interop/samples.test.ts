@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { runNode } from './run-node';
 
 const linesOf = async (name) =>
@@ -11,16 +13,15 @@ test("a LangGraph graph runs our ToolNode with the graph's context, and ends on 
   ]);
 });
 
-test('a NestJS application streams a chat whose tools are its providers', async () => {
-  const [status, ...lines] = await linesOf('nestjs');
-  const events = lines.filter((line) => line.startsWith('data: ')).map((line) => JSON.parse(line.slice(6)));
-  expect(status).toBe('200 text/event-stream; charset=utf-8');
-  const results = events.filter(({ type }) => type === 'tool_result');
-  expect(Object.fromEntries(results.map((event) => [event.toolCallId, event.status]))).toEqual({
-    call_1: 'success',
-    call_2: 'error',
-  });
-  expect(events.at(-1)).toMatchObject({ type: 'done', output: events.map(({ text }) => text ?? '').join('') });
+test("under 20 added lines give a NestJS application an assistant, which changes only its user's order", async () => {
+  expect(await linesOf('nestjs')).toEqual([
+    'Assistant: Order 41 now goes to 12 Quay Street. You have no order 42.',
+    'Orders: [{"id":41,"userId":"u1","address":"12 Quay Street"},{"id":42,"userId":"u2","address":"8 Hill Road"}]',
+  ]);
+  const source = readFileSync(join(__dirname, '../../samples/nestjs.ts'), 'utf8');
+  const before = source.replace(/^ *\/\/ added: from here\n[^]*to here\n|^.* \/\/ added\n/gm, '');
+  expect(before).not.toMatch(/toolwright|@Tool/i);
+  expect(source.split('\n').length - before.split('\n').length).toBeLessThan(20);
 });
 
 test('an agent calls a toolkit over MCP, in the context that its token gives', async () => {

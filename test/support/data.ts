@@ -3,7 +3,9 @@ import path from 'node:path';
 
 const directory = process.env.TOOLWRIGHT_DATA_DIR ?? path.resolve(__dirname, '../../../shared/data');
 
-export const readData = (file) => readFileSync(path.join(directory, file), 'utf8');
+export const dataPath = (file) => path.join(directory, file);
+
+export const readData = (file) => readFileSync(dataPath(file), 'utf8');
 
 export const readJsonLines = (file) =>
   readData(file)

@@ -6,13 +6,18 @@ import type { ToolkitEntry } from '../../index';
 import { ChangingToolkit } from '../../tools/scan/changing-toolkit';
 import { isPlainObject } from '../../json/plain-json';
 import { boundServices } from './bound-services';
+import { rootModulesAmong } from './nest-entry';
 
 export type Discovery = AgentExecutor | ToolRegistry | ToolkitEntry[];
 
 type Exports = Record<string, unknown>;
 
-/** What a module offers: an agent, or else a registry, or else its toolkits. `only` names the one export to look at. */
-export async function discover(exports: Exports, module: string, only?: string): Promise<Discovery> {
+/** What a module offers: an agent, or else a registry, a NestJS module or its toolkits. `only` names the one export to look at. */
+export async function discover(
+  exports: Exports,
+  module: string,
+  only?: string,
+): Promise<Discovery | { nestModule: object }> {
   const names = Object.keys(exports).join(', ') || 'nothing';
   if (only && !Object.hasOwn(exports, only)) {
     throw new UsageError(`${module} has no export "${only}". It exports ${names}.`);
@@ -33,11 +38,15 @@ export async function discover(exports: Exports, module: string, only?: string):
     : [...values, ...bound.map(({ value }) => value)];
   const agents = held.filter((value) => value instanceof AgentExecutor);
   const registries = values.filter((value) => value instanceof ToolRegistry);
-  const found = theOne('agents', agents) ?? theOne('registries', registries) ?? toolkitsAmong(values);
-  if (!Array.isArray(found) || found.length > 0) return found;
+  const found = theOne('agents', agents) ?? theOne('registries', registries);
+  if (found) return found;
+  const nestModule = theOne('NestJS modules', rootModulesAmong(values));
+  if (nestModule) return { nestModule };
+  const toolkits = toolkitsAmong(values);
+  if (toolkits.length > 0) return toolkits;
   throw new UsageError(
     `Found no toolkit and no agent in ${module}, which exports ${only ? `${only} as something else` : names}. ` +
-      'Export a class with @Tool methods, call registerAgent as the module loads, or export a promise of the agent (for NestJS, see docs/frameworks.md).',
+      'Export a class with @Tool methods, call registerAgent as the module loads, or export a NestJS module or a promise of the agent.',
   );
 }
 

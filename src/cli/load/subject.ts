@@ -1,11 +1,17 @@
+import { relative } from 'node:path';
+import { isPromise } from '../../async/promises';
 import { AgentExecutor, InMemoryStore, scanToolkits, ToolRegistry } from '../../index';
 import type { AgentOptions } from '../../index';
 import { deferMissingKeys } from '../../models/init-chat-model';
 import { openSqlite } from '../../storage/sqlite';
 import type { Storage } from '../../storage/sqlite';
+import type { ScannedTool } from '../../tools/scan/scanned-tool';
 import type { CommandLine } from '../command-line';
+import { note } from '../terminal/output';
 import { discover } from './discover';
+import type { Discovery } from './discover';
 import { findModule, loadModule } from './load-module';
+import { mainFileOf, startsNestServer } from './nest-entry';
 
 /** What a command works on. */
 export interface Subject {
@@ -19,10 +25,10 @@ export interface Subject {
 }
 
 /** Loads the module of a command line. Toolkits alone get a store; an agent or a registry keeps one that it has. */
-export async function loadSubject({ command, operands: [module], flags }: CommandLine): Promise<Subject> {
-  const project = { entry: findModule(module), tsconfig: flags.tsconfig, asConfigured: command === 'check' };
+export async function loadSubject(line: CommandLine): Promise<Subject> {
+  const { flags } = line;
   deferMissingKeys();
-  const found = await discover(await loadModule(project), module, flags.export);
+  const found = await find(line);
   const storage = flags.db ? await openSqlite(flags.db) : undefined;
 
   if (Array.isArray(found)) {
@@ -40,9 +46,36 @@ export async function loadSubject({ command, operands: [module], flags }: Comman
     // A getter, so that listing a registry's tools builds none of its services.
     get options(): Subject['options'] {
       if (agent) return { ...agent.settings.options, store };
-      const toolkits = list.all().map((tool) => ({ toolkit: tool.resolve(), only: [tool.definition.name] }));
+      const toolkits = list.all().map((tool) => ({ toolkit: toolkitOf(tool), only: [tool.definition.name] }));
       const { locks: _locks, ...shared } = settings;
       return { ...shared, toolkits, store };
     },
   };
+}
+
+async function find({ command, operands: [module], flags }: CommandLine): Promise<Discovery> {
+  const entry = findModule(module);
+  const project = { entry, tsconfig: flags.tsconfig, asConfigured: command === 'check' };
+  const starts = !['list', 'schema', 'check'].includes(command!) || flags.context !== undefined;
+  const found = startsNestServer(entry)
+    ? { main: entry }
+    : await discover(await loadModule(project), module, flags.export);
+  if (!('main' in found || 'nestModule' in found)) return found;
+
+  const nest: typeof import('./nest-application') = require('./nest-application');
+  const main = 'main' in found ? found.main : starts && mainFileOf(entry);
+  if (main && main !== entry) note(`Starting the application through ${relative('', main)}, without listening.`);
+  if (!main && starts) note(`No main.ts beside ${module} starts it, so the global guards of one do not apply.`);
+  const app = await (main
+    ? nest.stopAtListen(() => loadModule({ ...project, entry: main }))
+    : nest.applicationOf((found as { nestModule: object }).nestModule));
+  return nest.offerOf(app, { starts, headers: flags.headers });
+}
+
+/** The instance, unless its container builds one for each call. */
+function toolkitOf({ resolve, owner }: ScannedTool): object {
+  const instance = resolve();
+  if (!isPromise(instance)) return instance;
+  instance.then(undefined, () => {});
+  return owner;
 }

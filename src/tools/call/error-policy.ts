@@ -41,11 +41,12 @@ export async function outcomeOfBadCall(error: ToolInputError, active: ActiveCall
   return environment.handleToolErrors === false ? { kind: 'failed', message, error } : { kind: 'answered', message };
 }
 
-/** First the tool's own `handleToolError`, then the route's `handleToolErrors`. */
+/** First the tool's own `handleToolError`, then its framework, then the route's `handleToolErrors`. */
 async function textByPolicy(error: unknown, active: ActiveCall): Promise<string | undefined> {
   const own = active.tool?.options.handleToolError as ErrorPolicy | undefined;
   return (
     (await describe(error, own, { isCaught: error instanceof ToolException, self: () => active.toolkit() })) ??
+    active.tool?.answerTo?.(error) ??
     describe(error, active.request.environment.handleToolErrors, { isCaught: true, self: () => undefined })
   );
 }

@@ -39,13 +39,13 @@ export async function execute(prepared: Ready): Promise<Executed> {
     } catch (error) {
       lastError = error;
       const isUnknown = method.hasReturned || method.isRunning;
-      if (attempt < retries && !isUnknown && !isFinal(error) && !environment.signal?.aborted) continue;
+      if (attempt < retries && !isUnknown && !isFinal(error, ready) && !environment.signal?.aborted) continue;
       return { kind: 'threw', ready, error, isUnknown: isUnknown || Object(error).outcome === 'unknown' };
     }
   }
 }
 
-function callMethod({ active, tool, instance, values }: Ready): unknown {
+function callMethod({ active, tool, instance, args, values }: Ready): unknown {
   const method: unknown = Reflect.get(instance, tool.method);
   if (typeof method !== 'function') {
     throw new UsageError(
@@ -54,7 +54,8 @@ function callMethod({ active, tool, instance, values }: Ready): unknown {
   }
   active.checkOpen();
   active.started = true;
-  const work = awaitResult(method.apply(instance, values), () => active.signal);
+  const call = (): unknown => method.apply(instance, values);
+  const work = awaitResult(tool.run ? tool.run(call, args, active.runtime) : call(), () => active.signal);
   active.lock?.work.push(work);
   return work;
 }
@@ -68,7 +69,7 @@ function throughMiddleware(ready: Ready, method: { hasReturned: boolean; isRunni
     const values = request.args === args ? ready.values : await parametersFor(active, request.args);
     method.isRunning = true;
     try {
-      const value = await callMethod({ ...ready, instance: request.instance, values });
+      const value = await callMethod({ ...ready, instance: request.instance, args: request.args, values });
       method.hasReturned = true;
       return value;
     } finally {
@@ -82,6 +83,7 @@ function throughMiddleware(ready: Ready, method: { hasReturned: boolean; isRunni
   return work;
 }
 
-function isFinal(error: unknown): boolean {
+function isFinal(error: unknown, { tool }: Ready): boolean {
+  if (tool.answerTo?.(error) !== undefined) return true;
   return error instanceof TimedOut || error instanceof ToolException || error instanceof UsageError;
 }

@@ -12,6 +12,7 @@ import { toolOptionMistakes } from './tool-rules';
 import type { OptionRules } from '../../options/check-options';
 import { checkInjection, resolverOf } from '../../container/container';
 import type { ServiceContainer } from '../../container/container';
+import { adopt } from './framework';
 import { scanReturns } from './scan-returns';
 import { scanSignature } from './scan-signature';
 import type { ScannedTool } from './scanned-tool';
@@ -84,16 +85,22 @@ function* scanToolkit(
   }
   if (methods.size === 0) report(`${className}: it has no tools. Add @Tool({ description: '…' }) to a method.`);
 
-  for (const [method, { tool: options, parameters: declarations, arity, reflected }] of methods) {
+  for (const [method, { tool: given, parameters, arity, reflected }] of methods) {
     const where = `${className}.${String(method)}`;
-    if (!options) {
+    if (!given) {
       report(`${where}: its parameters are decorated, but the method is not. Add @Tool({ description: '…' }).`);
       continue;
     }
-    const name = toolName(method, options, prefix);
+    const name = toolName(method, given, prefix);
     names.push(name);
     if (only && !only.includes(name)) continue;
 
+    const adoption = adopt(
+      { toolkit, method, where, options: given, declarations: parameters, reflected },
+      container,
+      report,
+    );
+    const { options = given, declarations = parameters } = adoption ?? {};
     toolOptionMistakes(options).forEach((mistake) => report(`${where}: ${mistake}`));
     if (arity === undefined) report(`${where}: only a method can be a tool. Write it as a method, not as a property.`);
     if (!TOOL_NAME.test(name)) {
@@ -102,21 +109,20 @@ function* scanToolkit(
           'Give it a name of up to 64 letters, digits, "_" and "-" that starts with a letter or "_".',
       );
     }
-    const signature = scanSignature({ where, declarations, arity: arity ?? 0, reflected }, report);
+    const signature =
+      adoption?.signature ?? scanSignature({ where, declarations, arity: arity ?? 0, reflected }, report);
     const definition = frozenCopy({ name, description: options.description, parameters: signature.schema.jsonSchema });
-    yield [
-      where,
-      {
-        ...signature,
-        toolkit: className.replace(/^createTool\(.*/s, 'createTool'),
-        definition,
-        options: options.readOnly ? { ...options, idempotent: true } : options,
-        returns: options.returns && scanReturns(options.returns, { where, toolkit: prototype, method }),
-        method,
-        owner: prototype.constructor as Class,
-        resolve,
-      },
-    ];
+    const tool: ScannedTool = {
+      ...signature,
+      toolkit: className.replace(/^createTool\(.*/s, 'createTool'),
+      definition,
+      options: options.readOnly ? { ...options, idempotent: true } : options,
+      returns: options.returns && scanReturns(options.returns, { where, toolkit: prototype, method }),
+      method,
+      owner: prototype.constructor as Class,
+      resolve,
+    };
+    yield [where, adoption?.complete(tool) ?? tool];
   }
   for (const name of only?.filter((picked) => !names.includes(picked)) ?? []) {
     report(`${className}: \`only\` names "${name}", which is not one of its tools. Pick from ${names.join(', ')}.`);

@@ -1,0 +1,58 @@
+import type { IncomingMessage } from 'node:http';
+import { createChatHandler } from '../../chat';
+import type { ChatHandler } from '../../chat';
+import type { AgentExecutor } from '../../index';
+import type { Application } from '../application';
+import type { Component } from '../components';
+import type { ChatEndpointOptions } from '../options';
+import { fillPath } from '../route/path-template';
+import { addressOf } from '../route/route-address';
+import { mount } from './controller';
+import type { Endpoint } from './controller';
+
+interface Home {
+  agent: AgentExecutor;
+  application: Application;
+  controller: Component;
+}
+
+type RoutedRequest = IncomingMessage & { params: Record<string, string> };
+
+/** What Express's parser takes by default. `useChat` posts the whole conversation, which soon passes it. */
+const PARSER_LIMIT = 100 * 1024;
+
+export function chatEndpoint(options: ChatEndpointOptions, { agent, application, controller }: Home): Endpoint {
+  const { path: _path, guards: _guards, ...rest } = options;
+  const route = mount('chat', options, controller);
+  const handlerAt = (path: string): ChatHandler => createChatHandler(agent, { ...rest, path });
+  // The whole path is not known yet, but a mistake in the options should stop the start.
+  handlerAt('/');
+  let template: string | undefined;
+  const pathOf = (): string => (template ??= addressOf(controller, route, application).path);
+
+  application.http.httpAdapter?.getInstance().addHook?.('onRoute', (added: { url: string; bodyLimit?: number }) => {
+    if (added.url === pathOf()) added.bodyLimit = options.maxBodyBytes ?? 32 * 2 ** 20;
+  });
+  const hiddenTypes = new WeakMap<object, string | undefined>();
+  /** Express's parser passes over a body without a type. The handler then reads it, after the guards. */
+  const keepFromParser = (request: IncomingMessage): void => {
+    const { method, url, headers } = request;
+    if (method !== 'POST' || Number(headers['content-length']) <= PARSER_LIMIT || url!.split('?')[0] !== pathOf())
+      return;
+    hiddenTypes.set(request, headers['content-type']);
+    delete headers['content-type'];
+  };
+
+  return {
+    start() {
+      const adapter = application.http.httpAdapter;
+      if (adapter.getType() === 'express') adapter.getHttpServer().prependListener('request', keepFromParser);
+    },
+    handle(request: RoutedRequest, response) {
+      if (hiddenTypes.has(request)) request.headers['content-type'] = hiddenTypes.get(request);
+      // A run outlives its connection, and a closed socket tells its address only if it was asked before.
+      void request.socket.remoteAddress;
+      return handlerAt(fillPath(pathOf(), (name) => request.params[name])).handle(request, response);
+    },
+  };
+}

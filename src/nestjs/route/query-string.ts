@@ -1,0 +1,15 @@
+import type { JsonObject } from '../../json/json-value';
+
+type Pair = [name: string, text: string];
+
+/** A list repeats its key, and an object uses brackets. `readsBrackets` says that the parser takes `ids[]=1` for a list. */
+export function queryOf(values: JsonObject, readsBrackets: boolean): URLSearchParams {
+  const pairsOf = (name: string, value: unknown): Pair[] => {
+    if (value === null) return [];
+    if (typeof value !== 'object') return [[name, String(value)]];
+    if (Array.isArray(value) && value.every((item) => typeof item !== 'object'))
+      return value.flatMap((item) => pairsOf(value.length === 1 && readsBrackets ? `${name}[]` : name, item));
+    return Object.entries(value).flatMap(([key, member]) => pairsOf(`${name}[${key}]`, member));
+  };
+  return new URLSearchParams(Object.entries(values).flatMap(([name, value]) => pairsOf(name, value)));
+}
