@@ -15,6 +15,15 @@ test('passes a sound module, for a provider and with no key', async () => {
   expect(result).toMatchObject({ code: 0, stdout: '3 tools: 0 errors, 0 warnings.\n' });
 });
 
+test('warns of a SQLite file that is missing', async () => {
+  const source = "exports.sql = new (require('toolwright/toolkits').SqlToolkit)({ sqlite: 'shop.db' });";
+  expect(await project({ 'tools.js': source }).json('check', 'tools.js')).toEqual({
+    ok: true,
+    tools: 3,
+    problems: [problem('warning', 'services', 'shop.db, so every query will fail')],
+  });
+});
+
 test('lists compiler settings and every definition mistake, and exits with 1', async () => {
   const source = toolkit('A', '', "@Arg('tags') tags: string[], extra: number");
   const { run } = project({

@@ -102,6 +102,8 @@ async function checkTools({ tools }: Subject, report: Report): Promise<void> {
     for (const warning of schema.warnings ?? []) report.add('definitions', warning, 'warning');
     const service = await report.attempt('services', resolve, `${toolkit} cannot be built. `);
     if (service) for (const mistake of unfilledParameters(service)) report.add('services', mistake);
+    const warning: string | undefined = Object(service)[Symbol.for('toolwright.warning')]?.();
+    if (warning) report.add('services', warning, 'warning');
   }
   await report.attempt('services', () => middlewareOf(tools.settings), 'A middleware cannot be built. ');
 }

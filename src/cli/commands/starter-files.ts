@@ -26,7 +26,7 @@ export class Catalog {
 `;
 
 const COURSES = `import { Arg, InjectContext, Tool, ToolException, Toolkit } from 'toolwright';
-import { Catalog } from './catalog';
+import { Catalog } from './catalog.js';
 
 @Toolkit()
 export class Courses {
@@ -50,7 +50,7 @@ export class Courses {
 `;
 
 const AGENT = `import { registerAgent } from 'toolwright';
-import { Courses } from './courses';
+import { Courses } from './courses.js';
 
 export const agent = registerAgent({
   model: process.env.MODEL ?? 'ollama:qwen3',
@@ -64,8 +64,8 @@ import { test } from 'node:test';
 import { createAgent } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { Container } from 'typedi';
-import { Catalog } from '../src/catalog';
-import { Courses } from '../src/courses';
+import { Catalog } from '../src/catalog.js';
+import { Courses } from '../src/courses.js';
 
 test('books a course for the user in the context', async () => {
   const model = scriptedModel([{ calls: [{ name: 'book_course', args: { title: 'HTML Basics' } }] }, 'It is booked.']);
@@ -107,6 +107,7 @@ export function starterFiles(project: {
   const manifest = {
     name,
     private: true,
+    type: 'module',
     scripts: { build: 'tsc', test: 'tsc && node --test dist/test/*.test.js', check: 'toolwright check src/agent.ts' },
     dependencies: { ...Object.fromEntries(PEERS.map((peer) => [peer, peers[peer]])), toolwright: `file:${tarball}` },
     devDependencies: { '@types/node': '^20', typescript: '~6.0' },

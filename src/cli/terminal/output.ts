@@ -9,7 +9,8 @@ export const output = open(3);
 const writeRaw = output.write.bind(output);
 
 function open(fd: number): Writable {
-  const kind = fstatSync(fd);
+  // Without `bigint`, Node keeps a pipe's result where `require` looks, and may then load a linked package twice.
+  const kind = fstatSync(fd, { bigint: true });
   const stream: Writable = isatty(fd)
     ? new WriteStream(fd)
     : kind.isFIFO() || kind.isSocket()

@@ -22,6 +22,8 @@ export interface Database {
   tablesSql: string;
   /** Gives a row for each column of the table, which is named as `tablesSql` names it. */
   columnsSql(table: string): string;
+  /** What is known to be amiss without connecting. */
+  warning?(): string | undefined;
   query(sql: string, limits: QueryLimits, signal: AbortSignal | undefined): Promise<Rows>;
 }
 

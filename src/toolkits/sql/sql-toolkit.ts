@@ -44,6 +44,11 @@ export class SqlToolkit {
     this.limits = checkedLimits('SqlToolkit', limits, { defaults });
   }
 
+  /** @internal For `toolwright check`. The file may still be made before the first query, so this is no error. */
+  [Symbol.for('toolwright.warning')](): string | undefined {
+    return this.#database.warning?.();
+  }
+
   @Tool({
     description: "List the database's tables and views, and name its SQL dialect.",
     handleToolError: true,

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { requireOptional } from '../../errors/require-optional';
@@ -13,10 +14,12 @@ const TOKEN =
 
 export function sqliteDatabase(path: string): Database {
   const libsql = requireOptional(() => require.resolve('libsql'), 'SqlToolkit on SQLite', 'libsql');
+  const file = resolve(path);
   // With this mode SQLite neither writes to the file nor creates it.
-  const uri = `${pathToFileURL(resolve(path)).href}?mode=ro`;
+  const uri = `${pathToFileURL(file).href}?mode=ro`;
   return {
     dialect: 'SQLite',
+    warning: () => (existsSync(file) ? undefined : `SqlToolkit: there is no file ${file}, so every query will fail.`),
     tablesSql: `
       SELECT name, type FROM pragma_table_list
       WHERE type <> 'shadow' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name`,
