@@ -31,14 +31,17 @@ export type ChildReply =
 
 /** The program of a child: for each `ChildRequest` it sends its questions, and then how the job ended. */
 export function childSource(job: Job<never, unknown>, prepare: Preparation | undefined, paths: string[]): string {
+  const packages = paths.map(
+    (path) => `${path.endsWith('.wasm') ? "require('node:fs').readFileSync" : 'require'}(${JSON.stringify(path)})`,
+  );
   // esbuild wraps named functions in calls to `__name`.
-  return `var __name = (value) => value; (${main})(${job}, ${prepare}, ${JSON.stringify(paths)}, ${watch});`;
+  return `var __name = (value) => value; (${main})(${job}, ${prepare}, () => [${packages}], ${watch});`;
 }
 
 async function main(
   job: Job<unknown, unknown>,
   prepare: Preparation | undefined,
-  paths: string[],
+  load: () => never[],
   watchdog: typeof watch,
 ): Promise<void> {
   const MAX_GROWTH = 64 * 2 ** 20;
@@ -52,9 +55,7 @@ async function main(
 
   let packages: never[];
   try {
-    packages = paths.map(
-      (path) => (path.endsWith('.wasm') ? require('node:fs').readFileSync(path) : require(path)) as never,
-    );
+    packages = load();
     if (prepare) packages = [(await prepare(...packages)) as never];
   } catch (error) {
     return void send({ loadError: String(error) });

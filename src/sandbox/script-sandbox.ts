@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { requireOptional } from '../errors/require-optional';
 import type { OptionRules, Rule } from '../options/check-options';
 import { installConsole } from './install-console';
@@ -23,6 +24,8 @@ export interface ScriptTools {
   exchange(calls: IssuedCall[]): Promise<Delivery>;
 }
 
+const CORE = 'quickjs-emscripten-core';
+const BUILD = '@jitl/quickjs-wasmfile-release-sync';
 const FENCED = /^```\w*\r?\n([^]*)```$/;
 
 const wholeNumber = (least: number, most: number): Rule => [
@@ -45,15 +48,10 @@ export class ScriptSandbox {
     feature: string,
     private readonly limits: ScriptLimits,
   ) {
-    this.packagePaths = requireOptional(
-      () => [
-        require.resolve('quickjs-emscripten-core'),
-        require.resolve('@jitl/quickjs-wasmfile-release-sync'),
-        require.resolve('@jitl/quickjs-wasmfile-release-sync/wasm'),
-      ],
-      feature,
-      'quickjs-emscripten-core @jitl/quickjs-wasmfile-release-sync',
-    );
+    // A bundler would follow `require.resolve`, and fail an application that has no use for these packages.
+    const { resolve } = createRequire(__filename);
+    const paths = (): string[] => [resolve(CORE), resolve(BUILD), resolve(`${BUILD}/wasm`)];
+    this.packagePaths = requireOptional(paths, feature, `${CORE} ${BUILD}`);
   }
 
   /** Gives what the script logs and its last value. Its failure is a `ToolException`. */

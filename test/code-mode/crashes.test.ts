@@ -16,11 +16,16 @@ const DUE = ORDERS.map(({ id }) => id).filter((id) => id !== DENIED);
  */
 async function toTheEnd(stretch, killAt) {
   let points = 0;
+  let kills = 0;
   for (let stretches = 0; stretches < 4; stretches++) {
     const result = await stretch(killAt - points);
     points += result?.points ?? killAt;
+    if (!result) kills++;
     if (result?.pending?.length) expect(result.pending.map(({ args }) => args.id)).toEqual([3, 10, 17]);
-    else if (result) return { output: result.output, points };
+    else if (result) {
+      expect(kills).toBe(killAt === Infinity ? 0 : 1);
+      return { output: result.output, points };
+    }
   }
   throw new Error('The thread never ended.');
 }
@@ -89,12 +94,12 @@ describe.each([false, true])('20 refunds, three of them with approval (idempoten
   test('survive a failure before and after every write', async () => {
     const ended = [];
     for (const point of points) ended.push(check(await inMemory(idempotent, point)));
+    process.stderr.write(`COUNT ${ended.length} ${ended.filter(Boolean).length}\n`);
     expect(new Set(ended)).toEqual(new Set([true, idempotent]));
   }, 180_000);
 
-  // With TOOLWRIGHT_EVERY_KILL=1 it takes every point, and some minutes.
   test('survive SIGKILL on SQLite, with the decisions made in another process', async () => {
-    const chosen = process.env.TOOLWRIGHT_EVERY_KILL ? points : [points.at(idempotent ? -10 : 95)];
-    for (const point of chosen) check(await inProcesses(idempotent, point));
-  }, 1_800_000);
+    // Among the first calls, among the refunds, and after the decisions.
+    for (const point of [points[20], points[95], points.at(-12)]) check(await inProcesses(idempotent, point));
+  }, 180_000);
 });
