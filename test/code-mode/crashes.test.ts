@@ -94,7 +94,6 @@ describe.each([false, true])('20 refunds, three of them with approval (idempoten
   test('survive a failure before and after every write', async () => {
     const ended = [];
     for (const point of points) ended.push(check(await inMemory(idempotent, point)));
-    process.stderr.write(`COUNT ${ended.length} ${ended.filter(Boolean).length}\n`);
     expect(new Set(ended)).toEqual(new Set([true, idempotent]));
   }, 180_000);
 
