@@ -45,7 +45,7 @@ async function recall(toolSearch) {
     assert(offered.length <= 11, 'More than search_tools and 10 matches were offered.');
     if (calls.every(({ name }) => offered.includes(portable.get(name)))) hits[index % 2]++;
   }
-  const share = (count) => `${((200 * count) / cases.length).toFixed(1)}% (${count} of ${cases.length / 2})`;
+  const share = (count) => `${((200 * count) / cases.length).toFixed(2)}% (${count} of ${cases.length / 2})`;
   // Settings are chosen on the first, third, fifth… question. The others are for reporting only.
   return { tuning: share(hits[0]), heldOut: share(hits[1]) };
 }
