@@ -4,7 +4,8 @@ import { UsageError } from './setup-errors';
 
 /**
  * The oldest release that works, for each package that only some features load. Their peer ranges allow any release,
- * so that an application which holds an older one for its own use still installs.
+ * so that an application which holds an older one for its own use still installs. One that has peers of its own is
+ * only in `peerDependenciesMeta`, since npm would hold the application to those even where it is not installed.
  */
 export const LOWEST_VERSIONS: Readonly<Record<string, string>> = {
   '@ai-sdk/anthropic': '3.0.146',
@@ -21,7 +22,6 @@ export const LOWEST_VERSIONS: Readonly<Record<string, string>> = {
   'ipaddr.js': '2.2.0',
   libsql: '0.5.4',
   mathjs: '15.0.0',
-  openai: '5.9.0',
   pg: '8.12.0',
   'quickjs-emscripten-core': '0.32.0',
 };
@@ -29,7 +29,7 @@ export const LOWEST_VERSIONS: Readonly<Record<string, string>> = {
 const recentEnough = new Set<string>();
 
 /**
- * Loads a peer dependency, and turns its absence or its age into an error with the command that installs it.
+ * Loads an optional peer dependency, and turns its absence or its age into an error with the command that installs it.
  *
  * @example requireOptional<typeof import('pg')>(() => require('pg'), 'toolwright/postgres', 'pg')
  */

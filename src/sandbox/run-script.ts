@@ -30,9 +30,13 @@ interface Script {
   tools?: { source: string; seed: Seed; maxCalls: number };
 }
 
+/** @internal The package's declarations must not name an optional package. */
 type NewEngine = (memoryMb: number) => Promise<QuickJSContext>;
 
-/** Compiles QuickJS once. Each engine is an instance of it with a memory of its own, and has nothing of the host. */
+/**
+ * Compiles QuickJS once. Each engine is an instance of it with a memory of its own, and has nothing of the host.
+ * @internal
+ */
 export async function prepareEngine(
   quickjs: typeof import('quickjs-emscripten-core'),
   build: { default: QuickJSSyncVariant },
@@ -52,7 +56,10 @@ export async function prepareEngine(
   return newEngine;
 }
 
-/** Gives what the script logs and its last value. Few handles are disposed of, since the engine ends with the job. */
+/**
+ * Gives what the script logs and its last value. Few handles are disposed of, since the engine ends with the job.
+ * @internal
+ */
 export async function runScript(script: Script, newEngine: NewEngine, host: Host): Promise<string> {
   const ALLOW_TOP_LEVEL_AWAIT = 1 << 7;
   const MAX_ARGUMENT_CHARS = 1_000_000;

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { startProvider } from '../support/provider-server';
+import { chatReply, startProvider } from '../support/provider-server';
 import { install, root, run, tool } from './run';
 
 jest.setTimeout(900_000);
@@ -56,8 +56,9 @@ beforeAll(async () => {
   await node(path.join(root, 'dist/cli/main.js'), 'init', 'starter');
   const tarball = `./starter/vendor/${readdirSync(path.join(project, 'starter/vendor'))[0]}`;
   write('package.json', '{ "private": true }');
-  // The application's own packages, too old for any feature of toolwright.
-  await install(project, '--save-exact', 'openai@4.104.0', 'pg@7.18.2', 'typescript@7', '@types/node@20');
+  // The application's own packages, too old for toolwright's features or for the peers of their packages.
+  const old = ['openai@4.20.0', 'pg@7.18.2', 'zod@3.22.4', 'rxjs@6.6.7', 'protobufjs@7.2.6'];
+  await install(project, '--save-exact', ...old, 'typescript@7', '@types/node@20');
   await install(project, tarball);
 
   write('shop.ts', SHOP);
@@ -87,12 +88,16 @@ test('a program that TypeScript 7 compiled runs', async () => {
   expect(await node('out/main.js')).toBe(HONOURED);
 });
 
-test('a package that is too old does not stop the installation, and is named when it is needed', async () => {
-  const { baseURL, close } = await startProvider();
-  const ask = `const { createAgent, initChatModel } = require('toolwright');
-    createAgent({ model: initChatModel('compatible:m', { baseURL: '${baseURL}' }) }).invoke('Hi')`;
-  await expect(node('-e', ask).finally(close)).rejects.toThrow(
-    /needs openai [\d.]+ or later, and 4\.104\.0 is installed/,
+test("a model works beside the application's older openai, and an older optional package is named", async () => {
+  const { baseURL, close } = await startProvider(chatReply('Hello'));
+  const script = `const { createAgent, initChatModel } = require('toolwright');
+    createAgent({ model: initChatModel('compatible:m', { baseURL: '${baseURL}' }) })
+      .invoke('Hi')
+      .then(({ output }) => console.log(output))
+      .then(() => require('toolwright/postgres').openPostgres('postgres://${new URL(baseURL).host}/shop'))
+      .catch(({ message }) => console.log(message))`;
+  expect(await node('-e', script).finally(close)).toMatch(
+    /^Hello\n.* needs pg [\d.]+ or later, and 7\.18\.2 is installed/,
   );
 });
 

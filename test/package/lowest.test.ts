@@ -6,7 +6,7 @@ import { install, root, run, tool } from './run';
 
 jest.setTimeout(900_000);
 
-const { peerDependencies } = require('../../package.json');
+const { dependencies, peerDependencies } = require('../../package.json');
 const versionIn = (folder, name) =>
   JSON.parse(readFileSync(path.join(folder, 'node_modules', name, 'package.json'), 'utf8')).version;
 
@@ -17,6 +17,7 @@ const LOWEST: Record<string, string> = {
     ),
   ),
   ...LOWEST_VERSIONS,
+  openai: /[\d.]+/.exec(dependencies.openai)[0],
 };
 
 /** What exercises each package whose oldest release is not the one that every other suite runs on. */

@@ -1,4 +1,4 @@
-const PEERS = ['class-transformer', 'class-validator', 'openai', 'reflect-metadata', 'typedi'];
+const PEERS = ['class-transformer', 'class-validator', 'reflect-metadata', 'typedi'];
 
 const TSCONFIG = {
   compilerOptions: {

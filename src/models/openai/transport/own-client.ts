@@ -1,4 +1,3 @@
-import { requireOptional } from '../../../errors/require-optional';
 import type { OpenAIClient } from '../../model-options';
 import { askedWait, Failure, LONGEST_RETRY_WAIT_MS } from '../../failure';
 import { refusalIn } from '../../refusals';
@@ -20,11 +19,7 @@ interface ClientInternals extends OpenAIClient {
 
 /** An `openai` client for one model, whose requests differ only in body and signal. The package is loaded here. */
 export function createClient(settings: object, { isOpenAI }: { isOpenAI: boolean }): OpenAIClient {
-  const { OpenAI: Base } = requireOptional<{ OpenAI: new (options: object) => ClientInternals }>(
-    () => require('openai'),
-    'This model',
-    'openai',
-  );
+  const { OpenAI: Base } = require('openai') as { OpenAI: new (options: object) => ClientInternals };
   let template: BuiltRequest | undefined;
 
   // The class's name goes into the User-Agent header.
