@@ -91,3 +91,10 @@ describe.each([
     expect(usage.inputTokens).toBeLessThan(4096);
   });
 });
+
+test('another window is learnt, even from a server that keeps no model loaded', async () => {
+  const other = await startOllama({ OLLAMA_CONTEXT_LENGTH: '2048', OLLAMA_KEEP_ALIVE: '0' });
+  const messages = [...hello, { role: 'user' as const, content: 'word '.repeat(2500) }];
+  const asking = watchedModel({ baseURL: other.baseURL }).model.generate({ messages }).finally(other.stop);
+  await expect(asking).rejects.toMatchObject({ refused: 'overflow', tokens: { limit: 2048 } });
+});

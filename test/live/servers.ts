@@ -62,9 +62,9 @@ export async function startLlamaServer(style: 'json' | 'xml') {
 }
 
 /** Ollama with the model `smol`, whose own temperature is 0.25, in the window that a small machine gets. */
-export async function startOllama() {
+export async function startOllama(settings = {}) {
   const [folder, port] = [await prepare(), await freePort()];
-  const env = { OLLAMA_HOST: `127.0.0.1:${port}`, OLLAMA_CONTEXT_LENGTH: '4096', OLLAMA_NO_CLOUD: '1' };
+  const env = { OLLAMA_HOST: `127.0.0.1:${port}`, OLLAMA_CONTEXT_LENGTH: '4096', OLLAMA_NO_CLOUD: '1', ...settings };
   const server = await serve(`${folder}/ollama`, ['serve'], { health: `http://127.0.0.1:${port}`, env });
   const file = path.join(server.home, 'Modelfile');
   const lines = [

@@ -16,6 +16,11 @@ interface Facts {
   window?: number;
 }
 
+interface Loaded {
+  name: string;
+  context_length?: number;
+}
+
 /** Sends a request, with these fields wherever the options set none. */
 export type Exchange = (request: ModelRequest, signal?: AbortSignal, defaults?: object) => Promise<ModelReply>;
 
@@ -73,8 +78,13 @@ async function askServer({ url, model }: Target, connection: Connection): Promis
   if (shown.remote_host || url.hostname === 'ollama.com') return { sampling };
 
   // Only a loaded model has a window. With no prompt, this loads it as the request would, and generates nothing.
-  await connection.ask(address('generate'), { model, stream: false });
-  const { models } = await connection.ask<{ models: { name: string; context_length?: number }[] }>(address('ps'));
+  async function load(fields?: object): Promise<Loaded[]> {
+    await connection.ask(address('generate'), { model, stream: false, ...fields });
+    return (await connection.ask<{ models: Loaded[] }>(address('ps'))).models;
+  }
+  let models = await load();
+  // Under OLLAMA_KEEP_ALIVE=0 it is gone again at once.
+  if (models.length === 0) models = await load({ keep_alive: '5s' });
   const named = models.filter(({ name }) =>
     [model, `${model}:latest`].some((own) => own.toLowerCase() === name.toLowerCase()),
   );
