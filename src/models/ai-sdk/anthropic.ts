@@ -7,6 +7,15 @@ import { inCamelCase } from './server-tools';
 
 type Package = { createAnthropic(settings: object): (model: string) => AiSdkModel };
 
+function requirePackage(): Package {
+  // eslint-disable-next-line no-useless-catch -- Outside a `try`, bundlers fail on a package that is not installed.
+  try {
+    return require('@ai-sdk/anthropic');
+  } catch (error) {
+    throw error;
+  }
+}
+
 /** Claude through Anthropic's own API. The package is loaded on the first request. */
 export function anthropicModel(target: Target, apiKey: string | undefined): ChatModel {
   const { url, options } = target;
@@ -27,7 +36,7 @@ export function anthropicModel(target: Target, apiKey: string | undefined): Chat
 
   let model: AiSdkModel | undefined;
   function load(): AiSdkModel {
-    const sdk = requireOptional<Package>(() => require('@ai-sdk/anthropic'), 'anthropic:', '@ai-sdk/anthropic');
+    const sdk = requireOptional(requirePackage, 'anthropic:', '@ai-sdk/anthropic');
     return sdk.createAnthropic({ apiKey, baseURL: url.origin + url.pathname, fetch: send })(target.model);
   }
 
