@@ -6,7 +6,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { buildSync } from 'esbuild';
+import { bundle, forkOptions } from '../test/storage/support/bundle.cjs';
 import { withDatabases } from './databases.mjs';
 import shop from './soak-worker.cjs';
 
@@ -21,23 +21,14 @@ const LONGEST_LIFE_MS = 80;
 let state = seed;
 const random = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
 
-/** One file starts much faster than many. */
-function bundleWorker(folder) {
-  const outfile = path.join(folder, 'worker.cjs');
-  const entryPoints = [path.join(import.meta.dirname, 'soak-worker.cjs')];
-  buildSync({ entryPoints, outfile, bundle: true, platform: 'node', packages: 'external', logLevel: 'error' });
-  return outfile;
-}
-
 async function killOften(program, setting) {
   const threadIds = new Set();
-  const env = { ...process.env, NODE_PATH: path.join(import.meta.dirname, '../node_modules') };
   const lane = async (_, number) => {
     for (let kill = 0; kill < kills / LANES; kill++) {
       const group = `${number}.${Math.floor(kill / KILLS_PER_THREAD)}`;
       const ids = Array.from({ length: THREADS_PER_PROCESS }, (_, index) => `${group}.${index}`);
       for (const id of ids) threadIds.add(id);
-      const child = fork(program, [JSON.stringify({ ...setting, ids })], { env });
+      const child = fork(program, [JSON.stringify({ ...setting, ids })], forkOptions);
       const exited = once(child, 'exit');
       await Promise.race([once(child, 'message'), exited]);
       await sleep(random() * LONGEST_LIFE_MS);
@@ -89,7 +80,8 @@ async function audit(setting, threadIds) {
 }
 
 await withDatabases(async (locations, folder) => {
-  const program = bundleWorker(folder);
+  const program = path.join(folder, 'worker.cjs');
+  fs.writeFileSync(program, bundle(path.join(import.meta.dirname, 'soak-worker.cjs')));
   for (const [name, location] of Object.entries(locations)) {
     const setting = { location, ledger: path.join(folder, `${name}.ledger`) };
     const threadIds = await killOften(program, setting);

@@ -28,7 +28,7 @@ export class HeldRun {
 
   constructor(
     private readonly worker: WorkerParts,
-    private readonly open: OpenRun<Stored>,
+    readonly open: OpenRun<Stored>,
     { lease, conversation }: { lease: ThreadLease; conversation: Conversation },
   ) {
     const { agent, table } = worker;
@@ -158,9 +158,11 @@ export class HeldRuns {
     if (!kept) return;
     this.drop(key, kept);
     if (kept.users > 0) return;
-    const { journal } = await kept.held;
+    const { journal, open } = await kept.held;
     await journal.close();
-    if (!journal.abandoned) this.worker.agent.folds!.keep(journal.thread!.ref, journal.conversation);
+    if (!journal.abandoned && open.address.threadId !== undefined) {
+      this.worker.agent.folds!.keep(open.ref, journal.conversation);
+    }
   }
 
   private drop(key: string, kept: Kept): void {

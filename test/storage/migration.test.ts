@@ -9,7 +9,8 @@ import { scriptedModel } from 'toolwright/testing';
 import { describeWithPostgres } from '../support/postgres';
 import { afterTest, onEachDatabase, opener, postgresDatabase } from './support/back-ends';
 import type { TestDatabase } from './support/back-ends';
-import { bundle, forkOptions } from './support/bundle';
+import { forkOptions } from './support/bundle.cjs';
+import { programOf } from './support/workers';
 
 const fixture = (name: string) => readFileSync(join(__dirname, 'fixtures', name), 'utf8');
 const stored: Record<string, object> = JSON.parse(fixture('0.1.0.json'));
@@ -73,7 +74,7 @@ onEachDatabase('A database of 0.1.0', (create) => {
 
   it('is left as it was by a kill at any statement of its upgrade', async () => {
     const database = await released(create);
-    const program = await bundle('dying-opener.ts');
+    const program = programOf('dying-opener.ts');
     const snapshot = () =>
       Promise.all(['format', 'threads'].map((name) => database.sql(`SELECT * FROM toolwright_${name} ORDER BY 1`)));
     const before = await snapshot();

@@ -35,7 +35,7 @@ const APPEND = `
 const beginMigration = (timeoutMs: number): string => `
   BEGIN ISOLATION LEVEL READ COMMITTED;
   SET LOCAL statement_timeout = 0;
-  SET LOCAL idle_in_transaction_session_timeout = ${Math.ceil(timeoutMs)};
+  SET LOCAL idle_in_transaction_session_timeout = 60000;
   SELECT pg_advisory_xact_lock(hashtext('toolwright'));
   SET LOCAL lock_timeout = ${Math.ceil(timeoutMs)}`;
 

@@ -3,12 +3,21 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterTest, temporaryFolder } from './back-ends';
-import { bundle, forkOptions } from './bundle';
+import { bundle, forkOptions } from './bundle.cjs';
 import type { Job } from './worker';
+
+const bundles: Record<string, string> = {};
+
+/** The path of a program in this folder, ready for `fork`. */
+export function programOf(name: string) {
+  const program = join(temporaryFolder(), 'program.js');
+  writeFileSync(program, (bundles[name] ??= bundle(join(__dirname, name))));
+  return program;
+}
 
 /** Child processes that run the shop's agent on one database, and share a log of the points that they pass. */
 export async function workersOn(location: string, leaseMs?: number) {
-  const [program, log] = [await bundle('worker.ts'), join(temporaryFolder(), 'log')];
+  const [program, log] = [programOf('worker.ts'), join(temporaryFolder(), 'log')];
   writeFileSync(log, '');
 
   async function start() {
