@@ -68,10 +68,9 @@ async function converse(agent, threadId, ledger, onWork = () => {}) {
   return result;
 }
 
-async function work({ location, ledger, ids }) {
+async function work({ location, ledger, ids, events }) {
   const agent = agentOn(await open(location), ledger);
-  let isWorking = false;
-  const onWork = () => (isWorking ||= process.send('working'));
+  const onWork = () => --events === 0 && process.send('due');
   for (const threadId of ids) {
     void (async () => {
       for (;;) await converse(agent, threadId, ledger, onWork);

@@ -1,5 +1,5 @@
-// node bench/soak.mjs [kills] [seed]   Kills processes at random in mid-run, on SQLite and on PostgreSQL, and compares the
-// threads with a ledger of effects in a plain file. Run `npm run build` first. It starts a PostgreSQL of its own on loopback.
+// node bench/soak.mjs [kills] [seed] [SQLite | PostgreSQL]   Kills processes at random in mid-run, and compares the threads
+// with a ledger of effects in a plain file. Run `npm run build` first. It starts a PostgreSQL of its own on loopback.
 import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
@@ -12,11 +12,13 @@ import shop from './soak-worker.cjs';
 
 const [kills = 1000, seed = 1] = process.argv.slice(2).map(Number);
 /** Processes that work on the database at once. */
-const LANES = 2;
+const LANES = 4;
 const THREADS_PER_PROCESS = 3;
 /** After so many kills a lane goes on to new threads, so that a process spends its life writing and not reading. */
 const KILLS_PER_THREAD = 10;
-const LONGEST_LIFE_MS = 80;
+/** A process is killed a random time after a random number of its events, so it gets as far on a busy machine. */
+const MOST_EVENTS = 30;
+const LONGEST_DELAY_MS = 10;
 
 let state = seed;
 const random = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
@@ -28,10 +30,14 @@ async function killOften(program, setting) {
       const group = `${number}.${Math.floor(kill / KILLS_PER_THREAD)}`;
       const ids = Array.from({ length: THREADS_PER_PROCESS }, (_, index) => `${group}.${index}`);
       for (const id of ids) threadIds.add(id);
-      const child = fork(program, [JSON.stringify({ ...setting, ids })], forkOptions);
+      const child = fork(
+        program,
+        [JSON.stringify({ ...setting, ids, events: Math.ceil(random() * MOST_EVENTS) })],
+        forkOptions,
+      );
       const exited = once(child, 'exit');
       await Promise.race([once(child, 'message'), exited]);
-      await sleep(random() * LONGEST_LIFE_MS);
+      await sleep(random() * LONGEST_DELAY_MS);
       child.kill('SIGKILL');
       assert.equal((await exited)[1], 'SIGKILL', 'A process failed by itself.');
     }
@@ -83,6 +89,7 @@ await withDatabases(async (locations, folder) => {
   const program = path.join(folder, 'worker.cjs');
   fs.writeFileSync(program, bundle(path.join(import.meta.dirname, 'soak-worker.cjs')));
   for (const [name, location] of Object.entries(locations)) {
+    if (name !== (process.argv[4] ?? name)) continue;
     const setting = { location, ledger: path.join(folder, `${name}.ledger`) };
     const threadIds = await killOften(program, setting);
     const found = await audit(setting, threadIds);

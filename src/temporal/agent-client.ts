@@ -7,6 +7,7 @@ import type {
   AgentInput,
   AgentResult,
   InvokeOptions,
+  RegenerateOptions,
   ResumeOptions,
   RunOptions,
   RunRequest,
@@ -31,7 +32,7 @@ export type RemoteInvokeOptions<Context = object, State = Fields> = Remote<Invok
 export type RemoteResumeOptions<Context = object, State = Fields> = Remote<ResumeOptions<Context, State>>;
 
 /** The same of `regenerate`. */
-export type RemoteRunOptions<Context = object, State = Fields> = Remote<RunOptions<Context, State>>;
+export type RemoteRegenerateOptions<Context = object, State = Fields> = Remote<RegenerateOptions<Context, State>>;
 
 interface Parts extends ClientParts {
   queue: RunQueue;
@@ -97,7 +98,10 @@ export class AgentClient<Context extends object = object, State extends object =
   }
 
   /** As the executor's `regenerate`. */
-  regenerate(threadId: string, options: RemoteRunOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
+  regenerate(
+    threadId: string,
+    options: RemoteRegenerateOptions<Context, State> = {},
+  ): Promise<AgentResult<State, Output>> {
     const request: RunRequest = { options: { ...options, threadId: threadId ?? '' }, regenerate: true };
     return this.#run(request) as Promise<AgentResult<State, Output>>;
   }
@@ -105,7 +109,7 @@ export class AgentClient<Context extends object = object, State extends object =
   /** The same run as `regenerate`, as live events. */
   streamRegenerate(
     threadId: string,
-    options: RemoteRunOptions<Context, State> = {},
+    options: RemoteRegenerateOptions<Context, State> = {},
   ): AsyncIterableIterator<AgentEvent<State, Output>> {
     return this.#stream({ options: { ...options, threadId: threadId ?? '' }, regenerate: true });
   }

@@ -1,4 +1,4 @@
-import { createEnvironment, createRun, RootJournal } from '../agent/steps';
+import { createEnvironment, createRun, Narrator, RootJournal } from '../agent/steps';
 import type { AgentSettings, Conversation, Entry, Environment, Run } from '../agent/steps';
 import { UsageError } from '../errors';
 import type { ThreadLease } from '../runtime/threads';
@@ -62,10 +62,15 @@ export class HeldRun {
 
   /** Enough for `halt`, which must work even when the context is what failed. */
   async bareRun(): Promise<Run> {
-    const { agent } = this.worker;
+    const { agent, table } = this.worker;
+    const { journal, open } = this;
+    // Another worker may have streamed the reply that is cut off, so what readers saw of it is read as they read it.
+    const narrator = new Narrator(journal.conversation, () => {});
+    if (open.options.isStreamed) narrator.foldWith([], await table.events(open.id));
     const { container, middleware } = agent.registry.settings;
     return createRun(agent, {
-      journal: this.journal,
+      journal,
+      listener: { live: () => {}, told: () => narrator.told },
       environment: await createEnvironment({ container, middleware }, {}),
     });
   }

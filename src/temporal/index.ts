@@ -1,4 +1,4 @@
-export type { AgentClient, RemoteInvokeOptions, RemoteResumeOptions, RemoteRunOptions } from './agent-client';
+export type { AgentClient, RemoteInvokeOptions, RemoteResumeOptions, RemoteRegenerateOptions } from './agent-client';
 export { createClient } from './client';
 export type { ConnectionOptions, TemporalOptions } from './options';
 export type { RemoteRun } from './remote-run';

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ToolException, UsageError } from 'toolwright';
+import { createChatHandler } from 'toolwright/chat';
+import { chatClient, plain } from '../chat/support/client';
 import { contentsOf, resultsOf } from '../support/history';
 import { queryPostgres } from '../support/postgres';
 import { calls, collect, rejection } from '../support/script';
@@ -133,6 +135,32 @@ test('sub-agents of one round write into one thread from several workers', async
   expect(labels.map((label) => starts(label).length)).toEqual(Array(12).fill(1));
 });
 
+test('the chat endpoint takes the client as its agent: approving, regenerating and stopping', async () => {
+  const handler = createChatHandler(client, { context: () => ({}), shared: true, canApprove: () => true });
+  const api = 'http://127.0.0.1/api/chat';
+  const fetch = (url, request?) => handler.fetch(new Request(url, request));
+  const chat = chatClient(6, { api, id: 'page', fetch });
+  async function expectStored(responses) {
+    await eventually(() => chat.finished() === responses && chat.status === 'ready');
+    expect(plain(chat.messages)).toEqual((await (await fetch(`${api}/page`)).json()).messages);
+  }
+
+  await chat.sendMessage({ text: script(calls(['pay', { label: 'page' }]), 'Paid.') });
+  await expectStored(1);
+  await chat.addToolApprovalResponse({ id: (chat.parts()[0] as any).approval.id, approved: true });
+  await expectStored(2);
+  await chat.regenerate();
+  await expectStored(3);
+  expect([chat.text(), starts('page').length]).toEqual(['Paid.', 1]);
+
+  void chat.sendMessage({ text: script({ label: 'page', gate: 'never', text: 'Cut short.' }) });
+  await eventually(() => chat.text() === 'Cut ');
+  const stop = await fetch(`${api}/page/stop`, { method: 'POST', headers: { 'content-type': 'application/json' } });
+  expect(await stop.json()).toEqual({ stopped: true });
+  await expectStored(4);
+  expect(chat.text()).toBe('Cut ');
+});
+
 test('a turn with one call costs one signal and three activities, and a long step two heartbeats in takeoverMs', async () => {
   const run = await client.start(script(calls(work('billed', 'billed')), 'Done.'));
   const workflow = temporal.workflow.getHandle(await cluster.workflowOf(run));
@@ -175,6 +203,24 @@ test('a sub-agent two levels deep pauses, is approved elsewhere, and outlives it
   expect((await resumed).output).toBe('Outer.');
   expect(contentsOf((await resumed).messages)[0]).toMatch(/^Middle\./);
   expect(['before', 'yes', 'no', 'cut'].map((label) => starts(`deep-${label}`).length)).toEqual([1, 1, 0, 2]);
+});
+
+test('a script offers its three approvals together, and ends with the right sum although its worker is killed', async () => {
+  await cluster.workers(2);
+  const sums = Array.from({ length: 20 }, (_, id) => (id % 7 === 3 ? 10_000 : 100) + id);
+  const code = `const paid = await Promise.all([${sums}].map((cents) => tools.refund({ cents }).catch(() => 0)));
+    await tools.repeatable({ label: 'script', gate: 'script' });
+    return paid.reduce((a, b) => a + b);`;
+  const { pending } = await client.invoke(script(calls(['run_code', { code }]), 'Done.'), { threadId: 'script' });
+  expect(pending.map(({ args }) => args.cents)).toEqual([10_003, 10_010, 10_017]);
+
+  const decisions = Object.fromEntries(pending.map(({ id, args }) => [id, { approve: args.cents !== 10_010 }]));
+  const resumed = (await cluster.connect()).client.resume('script', { decisions });
+  await cluster.workerOf(await cluster.noted('start', 'script')).end('SIGKILL');
+  stage.open('script');
+
+  expect(contentsOf((await resumed).messages)[0]).toContain(String(sums.reduce((a, b) => a + b) - 10_010));
+  expect(sums.map((cents) => starts(`refund-${cents}`).length)).toEqual(sums.map((cents) => Number(cents !== 10_010)));
 });
 
 test('runs that 0.1.0 left open, one in mid-call and one in line, finish after the upgrade', async () => {

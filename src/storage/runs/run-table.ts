@@ -116,7 +116,7 @@ export class RunTable<Data extends RunData> {
     );
   }
 
-  async events(id: string, { after, upTo }: { after: number; upTo: number }): Promise<Data['event'][]> {
+  async events(id: string, { after = 0, upTo = 2 ** 31 - 1 } = {}): Promise<Data['event'][]> {
     const rows = await this.database.query<{ body: string }>(
       'SELECT body FROM toolwright_run_events WHERE run = $id AND batch > $after AND batch <= $upTo ORDER BY batch',
       { id, after, upTo },

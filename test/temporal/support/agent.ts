@@ -95,6 +95,12 @@ class Workshop {
     throw Object.assign(new TypeError('The password is hunter2.'), { code: 'E_LOGIN', request: { key: 'sk-private' } });
   }
 
+  @Tool({ description: 'Needs approval for a large sum.', approval: ({ cents }: any) => cents > 1000 })
+  refund(@Arg('cents') cents: number) {
+    this.stage.note('start', `refund-${cents}`);
+    return cents;
+  }
+
   @Tool({ description: 'Is answered elsewhere.', external: true, returns: () => String })
   ask() {}
 
@@ -196,6 +202,7 @@ export async function openAgent(taskQueue: string, environment = process.env, ov
   });
   const agent = createAgent({
     ...optionsAt(0),
+    codeMode: taskQueue === 'plain',
     threads,
     ...VARIANTS[taskQueue],
     ...overrides,
