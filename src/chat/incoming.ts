@@ -23,7 +23,9 @@ export function fromWeb(request: Request): Incoming {
     target: pathname + search,
     host: request.headers.get('host') ?? host,
     header: (name) => request.headers.get(name) ?? undefined,
-    body: () => (request.body ? Readable.fromWeb(request.body as ReadableStream) : { parsed: undefined }),
+    // A body that was refused half-way may still fail, when nobody reads it any longer.
+    body: () =>
+      request.body ? Readable.fromWeb(request.body as ReadableStream).on('error', () => {}) : { parsed: undefined },
   };
 }
 

@@ -98,7 +98,7 @@ export class Relay {
   }
 
   private async settle(reason: StopReason | undefined): Promise<StopReason> {
-    const isWhole = this.hasAnswered && this.plan.reply.steps.length === 0;
+    const isWhole = reason === 'answer' && this.hasAnswered && this.plan.reply.steps.length === 0;
     if (!isWhole) await this.catchUp();
     return reason ?? 'answer';
   }

@@ -4,7 +4,7 @@ import { chromium } from 'playwright-core';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { startInspector } from '../../src/cli/inspector/server';
 
-function launchChromium(): Promise<Browser> {
+export function launchChromium(): Promise<Browser> {
   const onPath = process.env.PATH!.split(delimiter).map((folder) => join(folder, 'chromium'));
   const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
   if (!executablePath) throw new Error('The browser tests need chromium on PATH, or its path in CHROMIUM.');

@@ -1,6 +1,7 @@
-import { agentTool, createAgent, createTool } from 'toolwright';
+import { agentTool, createAgent, createTool, initChatModel } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { until } from '../storage/support/waiting';
+import { chatChunk, events, startProvider } from '../support/provider-server';
 import { calls, gate, never, tool } from '../support/script';
 import { desk as deskOf, streaming } from './support/desk';
 
@@ -135,6 +136,49 @@ describe.each([6, 7])('the client of ai %i', (version) => {
     await chat.decide('call_1/call_2', true);
     await chat.expectHistory();
     expect([paid.mock.calls.length, chat.text()]).toEqual([1, 'Done.']);
+  });
+
+  test('approves a call that the provider runs, and gets its citations', async () => {
+    const citations = ['https://a.invalid/', 'https://a.invalid/', 'javascript:x'].map((url) => ({ type: 'url', url }));
+    const replies = [
+      { content: 'May I?', approvalRequests: [{ id: 'h', name: 'search', args: { q: 1 } }] },
+      { content: 'Found.', citations },
+    ];
+    const generate = async () => ({ message: { role: 'assistant', ...replies.shift() }, finish: 'stop' });
+    const chat = desk([], { agent: { model: { generate } } }).client();
+    await chat.sendMessage({ text: 'Search' });
+    await chat.expectHistory();
+    await chat.decide('h', true);
+    await chat.expectHistory();
+    expect(chat.parts().slice(1)).toMatchObject([
+      { type: 'tool-search' },
+      { text: 'Found.' },
+      { url: 'https://a.invalid/' },
+    ]);
+  });
+
+  test('holds what a provider streams in pieces, with text on both sides of a call', async () => {
+    const call = (fields) => chatChunk({ tool_calls: [{ index: 0, ...fields }] });
+    const provider = await startProvider(
+      events([
+        chatChunk({ content: '<think>Hm.</think>\n\nI will ' }),
+        call({ id: 'w', function: { name: 'weather', arguments: '{"ci' } }),
+        call({ function: { arguments: 'ty":"Oslo"}' } }),
+        chatChunk({ content: 'look. ' }, 'tool_calls'),
+        '[DONE]',
+      ]),
+      events([chatChunk({ content: 'Cold.\n' }, 'stop'), '[DONE]']),
+    );
+    const model = initChatModel('compatible:m', { baseURL: provider.baseURL });
+    const chat = desk([], { show: ['weather'], reasoning: true, agent: { model } }).client();
+    await chat.sendMessage({ text: 'Weather?' }).finally(provider.close);
+    await chat.expectHistory();
+    expect(chat.parts()).toMatchObject([
+      { text: 'Hm.' },
+      { text: expect.stringMatching(/^I will look/) },
+      { output: { city: 'Oslo' } },
+      { type: 'text' },
+    ]);
   });
 
   test('sends attachments', async () => {

@@ -99,8 +99,9 @@ describe('status 413', () => {
     ]);
   });
 
-  test('ends the reading of an endless web request', async () => {
-    const body = new ReadableStream({ pull: (stream) => stream.enqueue(Buffer.alloc(1000)) });
+  test('ends the reading of an endless web request, which may then break without harm', async () => {
+    let source;
+    const body = new ReadableStream({ pull: (stream) => (source = stream).enqueue(Buffer.alloc(1000)) });
     const request = new Request(API, {
       method: 'POST',
       body,
@@ -108,6 +109,8 @@ describe('status 413', () => {
       headers: { 'content-type': 'application/json' },
     } as any);
     expect((await desk([], { context, maxBodyBytes: 5000 }).handler.fetch(request)).status).toBe(413);
+    source.error(new Error('The client left.'));
+    await new Promise(setImmediate);
   });
 
   test("is given for a message's attachments together", async () => {
