@@ -29,8 +29,8 @@ export interface McpEndpointOptions<Context = Fields>
   extends EndpointOptions, Omit<McpHandlerOptions, 'toolkits' | 'context' | keyof RegistryOptions> {
   /** Default: the module's. */
   toolkits?: Toolkits;
-  /** Gets Nest's request after the guards, so `request.user` is there. Default: an empty context. */
-  context?(request: GuardedRequest): Awaitable<Context>;
+  /** Gets Nest's request after the guards, so `request.user` is there. `undefined` refuses it. Needed for `scope`. */
+  context?(request: GuardedRequest): Awaitable<Context | undefined>;
 }
 
 /** The options of an agent, and those that only the module has. */

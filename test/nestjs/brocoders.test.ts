@@ -32,13 +32,13 @@ import { initChatModel, InMemoryThreads } from 'toolwright';
 import { ToolwrightModule } from 'toolwright/nestjs';
 ${source.replace(
   '    HomeModule,\n',
-  `$&    ToolwrightModule.forRoot({
-      model: initChatModel('openai:gpt-4o', { baseURL: '${baseURL}', apiKey: 'unused' }),
+  `$&    ToolwrightModule.forRoot<{ userId: string }>({
+      model: initChatModel('compatible:stand-in', { baseURL: '${baseURL}', apiKey: 'unused' }),
       toolkits: 'all',
       threads: new InMemoryThreads(),
       scope: ({ userId }) => [userId],
       chat: { guards: [AuthGuard('jwt')], context: ({ user }) => ({ userId: String(user.id) }) },
-      mcp: { guards: [AuthGuard('jwt')] },
+      mcp: { guards: [AuthGuard('jwt')], context: ({ user }) => ({ userId: String(user.id) }) },
     }),\n`,
 )}`;
 
@@ -178,8 +178,8 @@ describeWithData('the brocoders application', () =>
     });
 
     test('the command takes its module, with all that main.ts sets', async () => {
-      const header = ['--header', `Authorization: Bearer ${tokens.admin}`];
-      const command = ['node_modules/.bin/toolwright', 'call', 'src/app.module.ts', 'find_one', '{"id":1}', ...header];
+      const caller = ['--header', `Authorization: Bearer ${tokens.admin}`, '--context', '{"userId":"1"}'];
+      const command = ['node_modules/.bin/toolwright', 'call', 'src/app.module.ts', 'find_one', '{"id":1}', ...caller];
       expect((await run(project, 'node', command)).trim()).toBe((await rest(tokens.admin, 'GET', 'v1/users/1')).text);
     });
   }),

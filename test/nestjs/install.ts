@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 
-export const ROOT = path.resolve(__dirname, '../..');
+const ROOT = path.resolve(__dirname, '../..');
 
 /** The applications stay here between runs, since installing them takes minutes. */
 export const INSTALLED = path.join(tmpdir(), 'toolwright-nestjs');
@@ -22,15 +22,15 @@ export async function run(cwd: string, command: string, args: string[], env = {}
   return stdout;
 }
 
-/** Installs the built package's tarball in a project. While the dependencies stay the same, only `dist` is renewed. */
+/** Installs the built package's tarball in a project. Outside CI, while the dependencies stay, only `dist` is renewed. */
 export async function installIn(project: string, packages: string[] = []) {
-  const { dependencies, peerDependencies, exports } = require('../../package.json');
+  const { dependencies, peerDependencies, exports: entries } = require('../../package.json');
   const manifest = readFileSync(path.join(project, 'package.json'), 'utf8');
-  const inputs = JSON.stringify([manifest, packages, dependencies, peerDependencies, exports]);
+  const inputs = JSON.stringify([manifest, packages, dependencies, peerDependencies, entries]);
   const hash = createHash('sha256').update(inputs).digest('hex');
   const stamp = path.join(project, 'node_modules/.installed');
-  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === hash) {
-    rmSync(path.join(project, 'node_modules/toolwright/dist'), { recursive: true });
+  if (!process.env.CI && existsSync(stamp) && readFileSync(stamp, 'utf8') === hash) {
+    rmSync(path.join(project, 'node_modules/toolwright/dist'), { recursive: true, force: true });
     return cpSync(path.join(ROOT, 'dist'), path.join(project, 'node_modules/toolwright/dist'), { recursive: true });
   }
   const tarball = (await run(ROOT, 'npm', ['pack', '--silent', '--pack-destination', project])).trim();

@@ -18,14 +18,19 @@ import { componentsOf } from '../../nestjs/components';
 import { NestContainer } from '../../nestjs/nest-container';
 import type { Flags } from '../command-line';
 
-/** Runs a `main.ts` up to its `listen`, which never returns, and gives the application as it was set up. */
-export function stopAtListen(load: () => Promise<unknown>): Promise<INestApplication> {
+/**
+ * Runs a `main.ts` until it has created its application or, for the whole set-up, until it calls `listen`. That call
+ * never returns.
+ */
+export function builtBy(runMain: () => Promise<unknown>, isSetUp: boolean): Promise<INestApplication> {
   return new Promise((resolve, reject) => {
+    const stop = (app: INestApplication): Promise<never> => new Promise(() => resolve(app));
+    const create = NestFactory.create.bind(NestFactory);
+    if (!isSetUp) NestFactory.create = (...args: unknown[]) => create(...(args as [Type])).then(stop);
     NestApplication.prototype.listen = function (this: INestApplication): Promise<never> {
-      resolve(this);
-      return new Promise(() => {});
+      return stop(this);
     };
-    load().catch(reject);
+    runMain().catch(reject);
   });
 }
 

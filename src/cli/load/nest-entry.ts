@@ -7,10 +7,10 @@ export function startsNestServer(file: string): boolean {
   return source.includes('NestFactory') && source.includes('.listen(');
 }
 
-/** The `main.ts` that starts a module. Global guards, pipes and serialisers are usually set there. */
+/** The `main.ts` that starts a module. It usually loads the settings, and sets global guards, pipes and serialisers. */
 export function mainFileOf(module: string): string | undefined {
   const main = join(dirname(module), `main${extname(module)}`);
-  if (!startsNestServer(main)) return undefined;
+  if (!startsNestServer(main) || !/\bModule\)?\(\{/.test(readFileSync(module, 'utf8'))) return undefined;
   const imported = readFileSync(main, 'utf8').replace(/\.[cm]?[jt]s(?=['"])/g, '');
   return ["'", '"'].some((quote) => imported.includes(`./${parse(module).name}${quote}`)) ? main : undefined;
 }

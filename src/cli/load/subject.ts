@@ -57,19 +57,17 @@ async function find({ command, operands: [module], flags }: CommandLine): Promis
   const entry = findModule(module);
   const project = { entry, tsconfig: flags.tsconfig, asConfigured: command === 'check' };
   const starts = !['list', 'schema', 'check'].includes(command!) || flags.context !== undefined;
-  const found = startsNestServer(entry)
-    ? { main: entry }
-    : await discover(await loadModule(project), module, flags.export);
-  if (!('main' in found || 'nestModule' in found)) return found;
-
-  const nest: typeof import('./nest-application') = require('./nest-application');
-  const main = 'main' in found ? found.main : starts && mainFileOf(entry);
-  if (main && main !== entry) note(`Starting the application through ${relative('', main)}, without listening.`);
-  if (!main && starts) note(`No main.ts beside ${module} starts it, so the global guards of one do not apply.`);
-  const app = await (main
-    ? nest.stopAtListen(() => loadModule({ ...project, entry: main }))
-    : nest.applicationOf((found as { nestModule: object }).nestModule));
-  return nest.offerOf(app, { starts, headers: flags.headers });
+  const nest = (): typeof import('./nest-application') => require('./nest-application');
+  const main = startsNestServer(entry) ? entry : !flags.export && mainFileOf(entry);
+  if (main) {
+    if (main !== entry && starts) note(`Starting the application through ${relative('', main)}, without listening.`);
+    const app = await nest().builtBy(() => loadModule({ ...project, entry: main }), starts);
+    return nest().offerOf(app, { starts, headers: flags.headers });
+  }
+  const found = await discover(await loadModule(project), module, flags.export);
+  if (!('nestModule' in found)) return found;
+  if (starts) note(`No main.ts beside ${module} starts it, so the global guards of one do not apply.`);
+  return nest().offerOf(await nest().applicationOf(found.nestModule), { starts, headers: flags.headers });
 }
 
 /** The instance, unless its container builds one for each call. */

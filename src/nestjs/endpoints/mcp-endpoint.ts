@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ToolRegistry } from '../../index';
+import { CredentialsError, ToolRegistry, UsageError } from '../../index';
 import type { Middleware } from '../../index';
 import { createMcpHandler } from '../../mcp';
 import { checkOptions, FUNCTION } from '../../options/check-options';
@@ -22,6 +22,12 @@ const DRAIN_MS = 30_000;
 export function mcpEndpoint(options: McpEndpointOptions, home: Home): Endpoint {
   const { path: _path, guards: _guards, toolkits: _toolkits, context, ...rest } = options;
   checkOptions('ToolwrightModule, mcp', { context }, { context: FUNCTION });
+  const { list, settings } = home.tools;
+  if (settings.scope && !context) {
+    throw new UsageError(
+      'ToolwrightModule, mcp: scope needs a context. Add one, such as context: ({ user }) => ({ userId: user.id }).',
+    );
+  }
   mount('mcp', options, home.controller);
 
   const underWay = new Set<Promise<unknown>>();
@@ -32,11 +38,10 @@ export function mcpEndpoint(options: McpEndpointOptions, home: Home): Endpoint {
       return result.finally(() => underWay.delete(result));
     },
   };
-  const { list, settings } = home.tools;
   const handler = createMcpHandler({
     ...rest,
     toolkits: new ToolRegistry(list, { ...settings, middleware: [tracking, ...(settings.middleware ?? [])] }),
-    context: context && (({ request }) => context(request)),
+    context: context && (async ({ request }) => (await context(request)) ?? refuse()),
   });
 
   return {
@@ -50,4 +55,9 @@ export function mcpEndpoint(options: McpEndpointOptions, home: Home): Endpoint {
       await handler.close();
     },
   };
+}
+
+/** The chat endpoint takes a missing context for a refusal, and one function often serves both. */
+function refuse(): never {
+  throw new CredentialsError('The request has no context.');
 }

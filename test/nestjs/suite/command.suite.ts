@@ -32,7 +32,7 @@ Module({ controllers: [Accounts] })(exports.AppModule);`;
 const MAIN = `
 const { NestFactory } = require('@nestjs/core');
 const adapter = new (require('@nestjs/platform-${platform}').${platform === 'express' ? 'Express' : 'Fastify'}Adapter)();
-NestFactory.create(require('./app.module').AppModule, adapter).then(async (app) => {
+NestFactory.create(require('./app.module').AppModule, adapter, { logger: false }).then(async (app) => {
   app.useGlobalGuards({ canActivate: (context) => context.switchToHttp().getRequest().headers.authorization === 'admin' });
   await app.listen(0, '127.0.0.1');
   console.log('It listens.');

@@ -121,6 +121,11 @@ describe('the endpoints', () => {
     });
   }
 
+  test('refuse a request for which context gives nothing', async () => {
+    const { url } = await start({ ...parts, options: served({ context: () => undefined }) });
+    for (const path of ['chat', 'mcp']) assert.equal((await post(`${url}/${path}`, 'u1', {})).status, 401);
+  });
+
   test('let a throttler set its headers while the answer is streaming', async () => {
     const { url } = await start({
       ...parts,

@@ -159,6 +159,7 @@ describe('the module', () => {
     await assert.rejects(start({ options: { toolkits: [Clock] } }), /Clock: no module has it among its providers/);
     await assert.rejects(start({ options: { guards: [] } }), /there is no option "guards"/);
     await assert.rejects(start({ options: { mcp: { guard: [] } } }), /option "guard"/);
+    await assert.rejects(start({ options: { scope: () => ['a'], mcp: {} } }), /scope needs a context/);
     await assert.rejects(start({ options: { mcp: { guards: [undefined] } } }), /guards must be a list of guards/);
   });
 
