@@ -1,7 +1,7 @@
 import { ToolwrightError } from '../errors';
 import type { AgentResult } from '../messages/agent-result';
 import { notify } from '../messages/events';
-import type { AgentEvent } from '../messages/events';
+import type { AgentEvent, Callback } from '../messages/events';
 import { checkOptions, DURATION } from '../options/check-options';
 import { middlewareOf } from '../tools/environment';
 import { wrapped } from '../tools/middleware';
@@ -15,10 +15,9 @@ import { EventStream } from './events/event-stream';
 import type { EventSink } from './events/event-stream';
 import { followThread } from './events/follow-thread';
 import { halt } from './loop/halt';
-import { drive } from './loop/loop';
-import { openRun, scopeFor, threadOf, WITHIN, withParts } from './loop/open-run';
+import { changeThread, findThread } from './loop/hold-thread';
+import { openRun, WITHIN } from './loop/open-run';
 import type { Host } from './loop/open-run';
-import { createRun } from './loop/run';
 import { settingsOf } from './settings';
 
 type Fields = Record<string, unknown>;
@@ -80,7 +79,7 @@ export class AgentExecutor<Context extends object = object, State extends object
     { context, signal, detailed }: Pick<RunOptions<Context>, 'context' | 'signal' | 'detailed'> = {},
   ): Promise<Events<State, Output> | null> {
     const { settings } = this;
-    const [{ threads }, ref] = threadOf(settings, threadId, await scopeFor(settings, context));
+    const [{ threads }, ref] = await findThread(settings, threadId, context);
     if ((await threads.describe(ref))?.status !== 'running') return null;
     const events = new EventStream(
       (sink, left) => followThread(settings, ref, { sink, signal: left, detailed }),
@@ -94,14 +93,14 @@ export class AgentExecutor<Context extends object = object, State extends object
    * No method of it starts after this has resolved. Calls that wait go on waiting.
    */
   async cancel(threadId: string, { context }: { context?: Context } = {}): Promise<boolean> {
-    const { settings } = this;
-    const [{ threads }, ref] = threadOf(settings, threadId, await scopeFor(settings, context));
+    const found = await findThread(this.settings, threadId, context);
+    const [{ threads }, ref] = found;
     const wasHeld = await threads.cancel(ref);
     const thread = await threads.describe(ref);
     if (thread?.status !== 'running' || thread.isHeld) return wasHeld;
     // Its process has died, so nobody else will write that it has stopped.
-    await withParts(settings, { options: { threadId, context }, host: {} }, async (parts) => {
-      if (!parts.journal.conversation.stop) await halt(createRun(settings, parts), 'cancelled');
+    await changeThread(this.settings, found, async (run) => {
+      if (!run.conversation.stop) await halt(run, 'cancelled');
     });
     return true;
   }
@@ -136,11 +135,14 @@ export class AgentExecutor<Context extends object = object, State extends object
     try {
       const middleware = await middlewareOf(settings.registry.settings);
       const host = { middleware, sink, within, isDraining: () => this.draining !== undefined };
-      const callbacks = new Set(Array.isArray(request.options.callbacks) ? request.options.callbacks : []);
-      const result = await wrapped(middleware, 'wrapRun', async (passed) => {
-        const running = openRun(settings, { request: passed, host }, drive);
-        passed.options.callbacks?.forEach((callback) => callbacks.add(callback));
-        return await running;
+      const callbacks = new Set(callbacksOf(request));
+      const result = await wrapped(middleware, 'wrapRun', (passed) => {
+        for (const callback of callbacksOf(passed)) callbacks.add(callback);
+        return openRun(
+          settings,
+          { input: passed.input, options: passed.options, regenerate: request.regenerate },
+          host,
+        );
       })(request);
       notify([...callbacks], { type: 'done', result });
       sink?.push({ type: 'done', result });
@@ -149,6 +151,11 @@ export class AgentExecutor<Context extends object = object, State extends object
       if (--this.running === 0) this.draining?.splice(0).forEach((wake) => wake());
     }
   }
+}
+
+/** Anything else than a list is refused when the run opens. */
+function callbacksOf({ options: { callbacks } }: RunRequest): readonly Callback[] {
+  return Array.isArray(callbacks) ? callbacks : [];
 }
 
 /** Scans the toolkits and checks the options. Every mistake that can be found at start-up throws here. */

@@ -5,16 +5,13 @@ import type { ThreadDetails } from '../messages/thread-details';
 import { checkOptions, COUNT, LIST, OBJECT, TEXT } from '../options/check-options';
 import type { Rule } from '../options/check-options';
 import type { PageOptions } from '../runtime/store';
-import type { ThreadLabels, ThreadRef, ThreadStatus, ThreadSummary } from '../runtime/threads';
+import type { ThreadLabels, ThreadStatus, ThreadSummary } from '../runtime/threads';
 import type { AgentSettings } from './agent-settings';
 import { detailsOf } from './log/details';
 import { statusOf } from './log/records';
-import type { ThreadFolds } from './log/thread-folds';
 import { rewind } from './loop/begin';
+import { changeThread, findThread, foldsOf, scopeFor } from './loop/hold-thread';
 import { importedMessages } from './loop/input';
-import { foldsOf, scopeFor, threadOf, withParts } from './loop/open-run';
-import { createRun } from './loop/run';
-import type { Run } from './loop/run';
 
 /** A stored conversation as it stands. */
 export interface Thread<State = Record<string, unknown>> extends ThreadLabels {
@@ -57,7 +54,7 @@ export class AgentThreads<Context extends object = object, State = Record<string
   ): Promise<Thread<State> | null> {
     const { context, limit, before } = options;
     checkOptions('threads.read', { limit, before }, { limit: COUNT, before: TEXT });
-    const [folds, ref] = await this.#threadOf(threadId, context);
+    const [folds, ref] = await findThread(this.#agent, threadId, context);
     const summary = await folds.threads.describe(ref);
     if (!summary) return null;
     const conversation = await folds.open(ref);
@@ -103,7 +100,8 @@ export class AgentThreads<Context extends object = object, State = Record<string
     checkOptions('threads.create', options, { context: ANY, messages: LIST, title: TEXT, metadata: OBJECT });
     const { context, title, metadata } = options;
     const messages = importedMessages(options.messages ?? []);
-    await this.#change(threadId, context, async ({ conversation, journal, environment }) => {
+    const thread = await findThread(this.#agent, threadId, context);
+    await changeThread(this.#agent, thread, async ({ conversation, journal, environment }) => {
       if (conversation.length > 0) throw new UsageError(`There is a thread ${JSON.stringify(threadId)} already.`);
       const { runId } = environment.config;
       const input = messages.length > 0 ? [{ type: 'input', runId, at: Date.now(), messages } as const] : [];
@@ -115,7 +113,7 @@ export class AgentThreads<Context extends object = object, State = Record<string
   /** Sets the title, the metadata or both. Says whether there was such a thread. */
   async update(threadId: string, { context, ...labels }: Asker<Context> & ThreadLabels): Promise<boolean> {
     checkOptions('threads.update', labels, { title: TEXT, metadata: OBJECT });
-    const [folds, ref] = await this.#threadOf(threadId, context);
+    const [folds, ref] = await findThread(this.#agent, threadId, context);
     return folds.threads.update(ref, labels);
   }
 
@@ -125,12 +123,13 @@ export class AgentThreads<Context extends object = object, State = Record<string
    */
   async rewind(threadId: string, options: Asker<Context> & { before: string }): Promise<void> {
     checkOptions('threads.rewind', options, { context: ANY, before: TEXT });
-    await this.#change(threadId, options.context, (run) => rewind(run, options.before));
+    const thread = await findThread(this.#agent, threadId, options.context);
+    await changeThread(this.#agent, thread, (run) => rewind(run, options.before));
   }
 
   /** Says whether there was such a thread. A run that is under way on it fails. */
   async delete(threadId: string, options: Asker<Context> = {}): Promise<boolean> {
-    const [folds, ref] = await this.#threadOf(threadId, options.context);
+    const [folds, ref] = await findThread(this.#agent, threadId, options.context);
     folds.forget(ref);
     return folds.threads.delete(ref);
   }
@@ -144,15 +143,5 @@ export class AgentThreads<Context extends object = object, State = Record<string
   /** @internal */
   scopeOf(context: Context): Promise<readonly string[]> {
     return scopeFor(this.#agent, context);
-  }
-
-  async #threadOf(threadId: string, context: object | undefined): Promise<[ThreadFolds, ThreadRef]> {
-    return threadOf(this.#agent, threadId, await scopeFor(this.#agent, context));
-  }
-
-  /** Does the work in the thread's turn. */
-  #change(threadId: string, context: object | undefined, work: (run: Run) => Promise<void>): Promise<void> {
-    const options = { threadId: threadId ?? '', context };
-    return withParts(this.#agent, { options, host: {} }, (parts) => work(createRun(this.#agent, parts)));
   }
 }

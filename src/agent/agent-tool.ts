@@ -65,10 +65,10 @@ const ENDINGS: Partial<Record<StopReason, string>> = {
  * @example toolkits: [agentTool(researcher, { name: 'research', description: 'Look a question up in depth.' })]
  */
 export function agentTool<Context extends object = Fields>(
-  agent: Pick<AgentExecutor<Context>, 'invoke' | 'tools'>,
+  agent: Pick<AgentExecutor<Context>, 'invoke'> & Partial<Pick<AgentExecutor, 'tools'>>,
   options: AgentToolOptions<Context>,
 ): object {
-  if (!agent?.tools) throw new UsageError('agentTool needs an agent, as createAgent gives.');
+  if (typeof agent?.invoke !== 'function') throw new UsageError('agentTool needs an agent, as createAgent gives.');
   const { approve, ...toolOptions } = options;
 
   async function run(
@@ -98,7 +98,7 @@ export function agentTool<Context extends object = Fields>(
     return toolResult({ content: content || 'The agent gave no answer.', artifact: { stopReason, usage, unapproved } });
   }
 
-  const asOuter = { [OUTER]: true, [INNER_TOOLS]: agent.tools.lookup };
+  const asOuter = { [OUTER]: true, [INNER_TOOLS]: agent.tools?.lookup ?? { find: () => undefined } };
   return createTool({ ...toolOptions, ...asOuter, schema: SCHEMA, run });
 }
 

@@ -25,6 +25,11 @@ export type Decision =
 /** Decides on the spot, for routes that cannot pause. */
 export type Approve = (call: PendingCall) => Awaitable<boolean | Decision>;
 
+/** The arguments that a person put in place of the model's. */
+export function editOf(decision: Decision | undefined): Record<string, unknown> | undefined {
+  return decision?.approve ? decision.args : undefined;
+}
+
 /** Only a clear yes approves. */
 export function toDecision(answer: boolean | Decision | undefined): Decision {
   if (typeof answer !== 'object' || answer === null) return { approve: answer === true };

@@ -18,6 +18,7 @@ export const FLAG: Rule = [(value) => typeof value === 'boolean', 'true or false
 export const LIST: Rule = [Array.isArray, 'a list'];
 export const OBJECT: Rule = [isObject, 'an object'];
 export const FUNCTION: Rule = [isFunction, 'a function'];
+export const SIGNAL: Rule = [(value) => isFunction(Object(value).throwIfAborted), 'an AbortSignal'];
 export const COUNT: Rule = [isCount, 'a whole number above 0'];
 export const DURATION: Rule = [
   (value) => typeof value === 'number' && value > 0 && value <= LONGEST_TIMER_MS,

@@ -22,7 +22,7 @@ export interface RejectedWrite {
   reason: 'conflict' | 'reducer';
 }
 
-export interface AppliedUpdates {
+interface AppliedUpdates {
   state: StateValues;
   /** The keys that took a write. */
   written: string[];

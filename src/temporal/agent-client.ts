@@ -188,7 +188,7 @@ export class AgentClient<Context extends object = object, State extends object =
       });
     };
     const chain = wrapped(await middlewareOf(agent.registry.settings), 'wrapRun', (passed) =>
-      withinGrace(sendAndFollow(passed), passed.options.signal),
+      withinGrace(sendAndFollow({ ...passed, regenerate: request.regenerate }), passed.options.signal),
     );
     const result = await chain(request);
     notify([...listeners], { type: 'done', result });

@@ -10,7 +10,7 @@ export interface RunRequest {
   /** Absent when a thread is resumed. */
   input?: AgentInput;
   options: InvokeOptions & ResumeOptions;
-  /** Set when the last answer is written again. */
+  /** Set when the last answer is written again. It holds whatever is passed to `next`. */
   regenerate?: true;
 }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { frozenCopy } from '../json/frozen-copy';
 import { notify } from '../messages/events';
+import { editOf } from '../messages/approval';
 import type { Decision } from '../messages/approval';
 import type { Message, ToolCall } from '../messages/message';
 import { withValues } from '../runtime/state';
@@ -11,7 +12,7 @@ import { execute } from './call/execute';
 import { FEEDBACK, interrupted, mustNotRepeat, withNotes } from './call/feedback';
 import { finalise } from './call/finalise';
 import type { Answered, Failed, Outcome } from './call/outcome';
-import { editOf, prepare, withArguments } from './call/prepare';
+import { prepare, withArguments } from './call/prepare';
 import { unknownCallsIn } from './call/unknown-calls';
 import { wrapCall } from './call/wrap-call';
 import { createEnvironment } from './environment';
@@ -55,10 +56,10 @@ export class Standalone {
     const { tools, environment, unknownCalls } = this;
     const { callbacks } = environment.config;
     const approval = decision && { decision };
-    let edit = editOf(approval);
+    let edit = editOf(decision);
     const stages = async (active: ActiveCall): Promise<Outcome> => {
       const prepared = await prepare(active);
-      edit ??= editOf(active.decided);
+      edit ??= editOf(active.decided?.decision);
       if (prepared.kind !== 'ready') return prepared;
       this.started.add(call);
       return finalise(await execute(prepared));

@@ -1,3 +1,4 @@
+import { IsString } from 'class-validator';
 import { assistantMessage, Command, createAgent, humanMessage, toolMessage } from 'toolwright';
 import { InMemoryThreads } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
@@ -230,4 +231,21 @@ test('drain refuses new runs, records the method under way, and leaves the next 
   ]);
   const { messages } = await createAgent({ model, toolkits, threads }).resume('t');
   expect(texts(messages).filter(Boolean)).toEqual(['Go', 'Paid 1.', 'Paid 2.', 'ok']);
+});
+
+test('regenerate holds under middleware that builds its own request', async () => {
+  const middleware = [{ wrapRun: ({ input, options }: any, next) => next({ input, options }) }];
+  const agent = createAgent({ model: scriptedModel(['One.', 'Two.']), threads: new InMemoryThreads(), middleware });
+  await agent.invoke('Hi', { threadId: 't' });
+  expect((await agent.regenerate('t')).output).toBe('Two.');
+});
+
+test('without a scope, a thread is imported and rewound without the context that runs need', async () => {
+  class Session {
+    @IsString() userId: string;
+  }
+  const { threads } = createAgent({ model: scriptedModel([]), threads: new InMemoryThreads(), contextSchema: Session });
+  await threads.create('t', { messages: [{ ...humanMessage('Hi'), id: 'm' }, assistantMessage('Hello.')] });
+  await threads.rewind('t', { before: 'm' });
+  expect((await threads.read('t')).messages).toEqual([]);
 });

@@ -3,7 +3,7 @@ import { agentTool, createAgent, createTool, InMemoryThreads, ModelError, TokenL
 import { scriptedModel } from 'toolwright/testing';
 import { dyingAt } from '../support/faulty-threads';
 import { contentsOf, expectValidHistory } from '../support/history';
-import { calls, rejection, tool } from '../support/script';
+import { calls, collect, gate, never, rejection, tool } from '../support/script';
 
 const onThread = { threadId: 't' };
 const usage = { inputTokens: 9, outputTokens: 1 };
@@ -160,4 +160,70 @@ test('outside an agent, the result lists the effects too', async () => {
   expect((await outer.tools.call({ name: 'ask', args: { input: 'Go' } })).content).toMatch(
     /^Charged\.[^]*- charge succeeded/,
   );
+});
+
+test("an outer call's lock is held until an inner method that timed out has settled", async () => {
+  const [slow, order] = [gate(), []];
+  const work = tool('work', () => slow.opened.then(() => order.push('inner')), { lock: () => 'j', timeoutMs: 5 });
+  await tower(1, { model: doing('work'), toolkits: [work] }, {}, { lock: () => 'j' }).invoke('Go');
+  const other = tool('other', () => order.push('other'), { lock: () => 'j' });
+  const running = createAgent({ model: doing('other'), toolkits: [other] }).invoke('Go');
+  await new Promise(setImmediate);
+  slow.open();
+  await running;
+  expect(order).toEqual(['inner', 'other']);
+});
+
+test("a callback that a sub-agent's middleware adds gets that agent's events", async () => {
+  const events = [];
+  const audit = {
+    wrapRun: ({ input, options }, next) => next({ input, options: { ...options, callbacks: [(e) => events.push(e)] } }),
+  };
+  const toolkits = [tool('work', (_, { streamWriter }) => streamWriter('half'))];
+  const agent = tower(1, { model: doing('work'), toolkits, middleware: [audit] }, { threads: new InMemoryThreads() });
+  const outer = await collect(agent.stream('Go', onThread));
+  expect(events.map(({ type }) => type)).toEqual(['tool_call', 'progress', 'tool_result', 'text', 'done']);
+  expect(outer.filter(({ within }) => within).map(({ type }) => type)).toEqual([
+    'tool_call',
+    'progress',
+    'tool_result',
+  ]);
+});
+
+test('a sub-agent pauses, whatever wrapMethod makes of results', async () => {
+  const innermost = { model: doing('pay'), toolkits: [tool('pay', () => 'Paid.', { approval: true })] };
+  const middleware = [{ wrapMethod: async (request, next) => ({ data: await next(request) }) }];
+  const agent = tower(1, innermost, { threads: new InMemoryThreads(), middleware });
+  expect((await agent.invoke('Go', onThread)).pending).toMatchObject([{ name: 'pay' }]);
+});
+
+test('a call that is closed after its outer call has timed out is still told as an inner one', async () => {
+  const slowly = { wrapToolCall: (request, next) => next(request) };
+  const innermost = { model: doing(['hang', {}, 'h']), toolkits: [tool('hang', never)], middleware: [slowly] };
+  const answering = scriptedModel([calls(['ask', { input: 'Do it.' }, 'q']), calls('wait'), 'ok']);
+  const toolkits = [
+    agentTool(createAgent(innermost), { name: 'ask', description: 'Ask.', timeoutMs: 20 }),
+    tool('wait', () => new Promise(setImmediate).then(() => new Promise(setImmediate))),
+  ];
+  const events = await collect(createAgent({ model: answering, toolkits }).stream('Go'));
+  expect(events.filter(({ message }) => message?.name === 'hang')).toMatchObject([
+    { within: 'q', message: { toolCallId: 'q/h' } },
+  ]);
+});
+
+test('an agent that is found only when it is called can be a tool', async () => {
+  const inner = createAgent({ model: scriptedModel(['Found.']) });
+  const ask = agentTool(
+    { invoke: (input, options) => inner.invoke(input, options) },
+    { name: 'ask', description: 'Ask.' },
+  );
+  const outer = createAgent({ model: doing(['ask', { input: 'Go' }]), toolkits: [ask] });
+  expect((await outer.invoke('Go')).output).toBe('Found.');
+});
+
+test("a sub-agent's hosted call that nobody approved is named in its result", async () => {
+  const approvalRequests = [{ id: 'h', name: 'hosted', args: {} }];
+  const replies = [{ approvalRequests }, { content: 'All done.' }];
+  const generate = async () => ({ message: { role: 'assistant', content: '', ...replies.shift() }, finish: 'stop' });
+  expect((await tower(1, { model: { generate } }, {}).invoke('Go')).output).toMatch(/not run:\n- hosted \{\}/);
 });

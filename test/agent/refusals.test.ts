@@ -1,4 +1,5 @@
-import { createAgent, humanMessage, InMemoryThreads, ModelError, textOf, toolResult } from 'toolwright';
+import { agentTool, createAgent, humanMessage, InMemoryThreads, ModelError, textOf, toolResult } from 'toolwright';
+import { UnknownOutcomeException } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { expectValidHistory } from '../support/history';
 import { calls, collect, tool } from '../support/script';
@@ -142,9 +143,63 @@ describe('after a refusal of content', () => {
     expect((await agent.invoke('Harmless.', onThread)).output).toBe('ok');
     expect(model.refused.length).toBeLessThanOrEqual(3);
   });
+
+  test("the arguments of a sub-agent's calls go too, and those of later turns still show", async () => {
+    const notes = ['FORBIDDEN', 'fine'].flatMap((text) => [calls(['note', { text }]), words(900)]);
+    const inner = createAgent({ model: scriptedModel(notes), toolkits: [tool('note', () => 'ok')] });
+    const model = refusing(
+      () => 'FORBIDDEN',
+      ({ messages }) => (messages.at(-1).role === 'tool' ? 'ok' : calls(['ask', { input: 'Note it.' }])),
+    );
+    const toolkits = [agentTool(inner, { name: 'ask', description: 'Ask.' })];
+    const agent = createAgent({ model, toolkits, threads: new InMemoryThreads(), maxResultChars: 300 });
+    for (const text of ['One.', 'Two.']) await agent.invoke(text, onThread);
+    expect(shown(model)).toMatch(/- note succeeded".*- note succeeded: \{\\"text\\":\\"fine/);
+  });
+
+  test.each(['expired.png', 'OLD'])('%s goes from what stands in for a compacted turn', async (bad) => {
+    let word = 'nothing';
+    const steps = [calls(['note', { tag: 'OLD', text: words(30_000) }])];
+    const model = refusing(
+      () => word,
+      () => steps.shift() ?? 'ok',
+    );
+    const toolkits = [tool('note', () => 'ok')];
+    const agent = createAgent({ model, toolkits, threads: new InMemoryThreads(), contextBudget: 5000 });
+    await agent.invoke({ messages: [humanMessage([image('expired')])] }, onThread);
+    expect(shown(model)).toMatch(/expired\.png.*were dropped.*OLD/);
+    word = bad;
+    expect((await agent.invoke('Harmless.', onThread)).output).toBe('ok');
+  });
 });
 
 describe('what ran', () => {
+  const shortenings = [
+    ['cut', () => false, { maxResultChars: 300 }],
+    ['cleared', () => false, { contextBudget: 4000 }],
+    ['withheld', ({ messages }) => JSON.stringify(messages).includes('the job ran') && refusal(), {}],
+  ] as const;
+  async function shownResult(refuse, options, pay) {
+    const steps = [calls(['pay', { euros: 500 }]), calls('load')];
+    const model = behind(refuse, () => steps.shift() ?? 'ok');
+    const toolkits = [tool('pay', pay, { approval: true }), tool('load', () => words(3000))];
+    const approve = () => ({ approve: true, args: { euros: 20 } });
+    await createAgent({ model, toolkits, ...options }).invoke('Pay.', { approve } as any);
+    return model.taken.at(-1).messages.find(({ name }) => name === 'pay').content;
+  }
+
+  test.each(shortenings)("keeps a person's edit when its result is %s", async (_how, refuse, options) => {
+    const content = await shownResult(refuse, options, () => words(11_000));
+    expect([content.length < 1000, content]).toEqual([true, expect.stringContaining('used: {"euros":20}')]);
+  });
+
+  test.each(shortenings)('stays unknown when its result is %s', async (_how, refuse, options) => {
+    const content = await shownResult(refuse, options, () =>
+      Promise.reject(new UnknownOutcomeException(words(11_000))),
+    );
+    expect([content.length < 1000, content]).toEqual([true, expect.stringContaining('outcome is unknown')]);
+  });
+
   test.each([
     ['one call larger than the budget', 1, 120_000],
     ['3,000 small calls', 3000, 0],

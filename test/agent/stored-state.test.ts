@@ -171,3 +171,29 @@ test('a record of an unknown type is an error', async () => {
   await lease.release();
   await expect(writing(threads, {}).threads.read('t')).rejects.toThrow('unknown type "teleport". Upgrade');
 });
+
+test('what the application does to a set in its result does not reach the thread', async () => {
+  const state = { seen: { default: () => new Set(), reducer: (old, update) => new Set([...old, update]) } };
+  const agent = writing(new InMemoryThreads(), state, { seen: 'a' });
+  ((await agent.invoke('Go', onThread)).state.seen as Set<string>).clear();
+  expect((await agent.threads.read('t')).state.seen).toEqual(new Set(['a']));
+});
+
+test('a rewind in a thread of format 1 takes back the state that came with the message', async () => {
+  const threads = new InMemoryThreads();
+  const records = ['tea', 'jam'].flatMap((page, turn) => [
+    { type: 'state', values: { page } },
+    { type: 'input', runId: page, messageId: page, messages: [{ role: 'user', content: 'Hi' }] },
+    { type: 'reply', step: turn * 4 + 2, message: { role: 'assistant', content: 'ok' }, finish: 'stop' },
+    { type: 'stop', reason: 'answer' },
+  ]);
+  const lease = await threads.acquire(ref);
+  await lease.append(
+    records.map((record, at) => ({ key: `old${at}`, ...record })),
+    'finished',
+  );
+  await lease.release();
+  const agent = writing(threads, {});
+  await agent.threads.rewind('t', { before: 'jam' });
+  expect((await agent.threads.read('t')).state).toEqual({ page: 'tea' });
+});

@@ -94,3 +94,8 @@ test('streamResume goes on after a decision', async () => {
   const events = await collect(agent.streamResume('t', { decisions: { call_1: { approve: true } } }));
   expect(events.map(({ type }) => type)).toEqual(['tool_result', 'text', 'done']);
 });
+
+test('refuses a controller in place of its signal', () => {
+  const agent = createAgent({ model: scriptedModel(['ok']) });
+  expect(() => agent.stream('Hi', { signal: new AbortController() as any })).toThrow('an AbortSignal');
+});

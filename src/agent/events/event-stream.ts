@@ -1,6 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { onAbort } from '../../async/abort';
 import type { AgentEvent } from '../../messages/events';
+import { checkOptions, SIGNAL } from '../../options/check-options';
 
 /** With this many events unread, the run stops reading from the model. */
 const HIGH_WATER = 256;
@@ -37,6 +38,7 @@ export class EventStream implements AsyncIterableIterator<AgentEvent>, EventSink
     start: Start,
     private readonly signal: AbortSignal | undefined,
   ) {
+    if (signal) checkOptions('stream', { signal }, { signal: SIGNAL });
     // Tools must see the `AsyncLocalStorage` of whoever asked for the run, and not of whoever reads it.
     this.start = AsyncResource.bind(start);
   }

@@ -3,8 +3,9 @@ import type { Told } from '../../messages/thread-details';
 import type { ModelDelta } from '../../models/chat-model';
 import type { ProgressEvent } from '../../tools/environment';
 import type { Conversation } from '../log/conversation';
-import type { Entry } from '../log/records';
+import type { Entry, EntryOf } from '../log/records';
 import { pendingCall } from '../log/round';
+import { NONE_WITHHELD } from '../log/sight';
 
 /** What happens in a run that no record holds. */
 export type LiveEvent = ModelDelta | ProgressEvent;
@@ -41,31 +42,18 @@ export class Narrator {
     this.emit(event);
   }
 
-  /** Folds the thread's next entry. */
-  fold(entry: Entry): void {
+  /** Folds the conversation's next entry, and says whether it counted. */
+  fold(entry: Entry): boolean {
     const { conversation } = this;
-    const { compaction, withheld } = conversation.sight;
-    const wasWithheld = entry.type === 'withhold' ? withheld.get(entry.model) : undefined;
-    if (!conversation.apply(entry)) return;
-    if (entry.type === 'result' || entry.type === 'wait') return this.tellCall(entry);
-    if (entry.type === 'call' || (entry.type === 'reply' && entry.within)) return this.tellInnerCalls(entry);
-    if (entry.within) return;
-    if (entry.type === 'reply') this.tellReply();
+    const withheld = entry.type === 'withhold' || entry.type === 'compaction' ? this.withheldBy(entry) : undefined;
+    if (!conversation.apply(entry)) return false;
+    if (entry.type === 'result' || entry.type === 'wait') this.tellCall(entry);
+    else if (entry.type === 'call' || (entry.type === 'reply' && entry.within)) this.tellInnerCalls(entry);
+    else if (entry.within) return true;
+    else if (entry.type === 'reply') this.tellReply();
     else if (entry.type === 'correction') this.emit({ type: 'reset' });
-    else if (entry.type === 'withhold') {
-      const known = new Set([...(wasWithheld?.media ?? []), ...(wasWithheld?.text ?? [])]);
-      const indexes = [...new Set([...entry.media, ...entry.text])].filter((index) => !known.has(index));
-      this.emit({ type: 'withheld', reason: 'refused', indexes });
-    } else if (entry.type === 'compaction') {
-      const end = Math.max(
-        entry.droppedBefore,
-        entry.clearedBefore,
-        entry.cut?.before ?? 0,
-        entry.cutRequest?.before ?? 0,
-      );
-      const indexes = Array.from({ length: end - compaction.droppedBefore }, (_, at) => compaction.droppedBefore + at);
-      this.emit({ type: 'withheld', reason: 'length', indexes });
-    }
+    else if (withheld) this.emit(withheld);
+    return true;
   }
 
   /** Folds the thread's next entries, with the live events of another process in their places. */
@@ -93,6 +81,21 @@ export class Narrator {
     const rest = { reasoning: reasoning?.slice(this.told.reasoning.length), text: text.slice(this.told.text.length) };
     if (rest.reasoning) this.live({ type: 'reasoning', text: rest.reasoning });
     if (rest.text) this.live({ type: 'text', text: rest.text });
+  }
+
+  /** What an entry that is yet to be folded takes out of the model's sight. */
+  private withheldBy(entry: EntryOf<'withhold' | 'compaction'>): AgentEvent {
+    const { compaction, withheld } = this.conversation.sight;
+    if (entry.type === 'withhold') {
+      const { media, text } = withheld.get(entry.model) ?? NONE_WITHHELD;
+      const known = new Set([...media, ...text]);
+      const indexes = [...new Set([...entry.media, ...entry.text])].filter((index) => !known.has(index));
+      return { type: 'withheld', reason: 'refused', indexes };
+    }
+    const { droppedBefore, clearedBefore, cut, cutRequest } = entry;
+    const from = compaction.droppedBefore;
+    const length = Math.max(droppedBefore, clearedBefore, cut?.before ?? 0, cutRequest?.before ?? 0) - from;
+    return { type: 'withheld', reason: 'length', indexes: Array.from({ length }, (_, offset) => from + offset) };
   }
 
   private tellReply(): void {
@@ -131,9 +134,8 @@ export class Narrator {
   private locate({ within = [] }: Entry): { owner: Conversation; idOf(id: string): string; within?: string } {
     let owner = this.conversation;
     const ids = within.map((name) => {
-      const id = owner.progressAt(name)?.call.id;
       owner = owner.inner(name);
-      return id;
+      return owner.holder?.call.id;
     });
     return { owner, idOf: (id) => [...ids, id].join('/'), within: ids[0] };
   }

@@ -35,14 +35,22 @@ export class Conversation {
   characters = 0;
   /** The latest `stop` record, which tells this thread from one that has since been made under the same id. */
   lastStop?: { position: number; runId?: string };
+  /** Present while somebody listens to a run in this process. */
+  narrator?: { fold(entry: Entry): boolean };
   /** A reply that was asked for before this many records is out of date. */
   private askedSince = 0;
+  /** The place of the latest `state` record. */
+  private stateAt?: number;
   private inners?: Map<string, Conversation>;
 
-  /** @param thread Absent unless it is stored. Records of format 1 have no time, and take the thread's. */
+  /**
+   * @param thread Absent unless it is stored. Records of format 1 have no time, and take the thread's.
+   * @param holder The call of `outer` that it is inside.
+   */
   constructor(
     private readonly thread?: { createdAt: number },
     private readonly outer?: Conversation,
+    readonly holder?: CallProgress,
   ) {
     this.transcript = new Transcript(thread !== undefined);
   }
@@ -61,17 +69,12 @@ export class Conversation {
   inner(name: string): Conversation {
     this.inners ??= new Map();
     if (!this.inners.has(name)) {
-      const inner = new Conversation(undefined, this);
-      const progress = this.progressAt(name);
-      if (progress) progress.inner = inner.rounds;
+      const [step, index] = name.split('.').map(Number);
+      const inner = new Conversation(undefined, this, this.progressOf({ step, index }));
+      if (inner.holder) inner.holder.inner = inner.rounds;
       this.inners.set(name, inner);
     }
     return this.inners.get(name)!;
-  }
-
-  progressAt(name: string): CallProgress | undefined {
-    const [step, index] = name.split('.').map(Number);
-    return this.progressOf({ step, index });
   }
 
   /** What the application gets: its own copies, with the results that an open round has so far. */
@@ -82,15 +85,20 @@ export class Conversation {
     );
   }
 
+  /** Applies an entry, through the narrator if there is one. */
+  take(entry: Entry): boolean {
+    return this.narrator ? this.narrator.fold(entry) : this.apply(entry);
+  }
+
   /** Says whether the entry counted. */
   apply(entry: Entry): boolean {
     this.length++;
     if (this.thread) this.characters += sizeOf(entry);
     if (entry.within) {
       const [name, ...rest] = entry.within;
-      const progress = this.progressAt(name);
-      if (progress && entry.type === 'answer') progress.waiting = undefined;
-      return this.inner(name).apply({ ...entry, within: rest.length > 0 ? rest : undefined });
+      const inner = this.inner(name);
+      if (inner.holder && entry.type === 'answer') inner.holder.waiting = undefined;
+      return inner.take({ ...entry, within: rest.length > 0 ? rest : undefined });
     }
     const counts = this.fold(entry) !== false;
     this.stop = stopAfter(this.stop, entry);
@@ -106,6 +114,7 @@ export class Conversation {
         this.foldInput({ type: 'input', runId: '', messages: [] });
         return void this.rounds.push((this.turn!.round = Round.ofScript(entry.seed)));
       case 'state':
+        this.stateAt = this.length - 1;
         return this.state.change(entry.changes, entry.replayed);
       case 'reply':
         return this.stop || entry.step < this.askedSince ? false : this.foldReply(entry, turn);
@@ -159,6 +168,7 @@ export class Conversation {
     this.turn = {
       input,
       position: this.length - 1,
+      first: input.at === undefined && this.stateAt === this.length - 2 ? this.stateAt : this.length - 1,
       start,
       compaction: sight.compaction,
       messageAt: 0,

@@ -1,4 +1,5 @@
 import { frozenCopy } from '../../json/frozen-copy';
+import { editOf } from '../../messages/approval';
 import type { ToolCall } from '../../messages/message';
 import { mustNotRepeat } from '../../tools/call/feedback';
 import type { EntryOf } from './records';
@@ -45,9 +46,8 @@ export function foldCall(round: Round, entry: CallEntry, unknownCalls: ToolCall[
       progress.note ??= entry.note;
       round.unanswered--;
       round.script?.ended.push(entry.index);
-      if (mustNotRepeat(entry.message)) {
-        unknownCalls.push(call, ...(decision?.approve && decision.args ? [{ ...call, args: decision.args }] : []));
-      }
+      const edit = editOf(decision);
+      if (mustNotRepeat(message)) unknownCalls.push(call, ...(edit ? [{ ...call, args: edit }] : []));
       for (const { status, ...inner } of progress.inner ? innerEffects(progress) : []) {
         if (status === 'has an unknown outcome') unknownCalls.push({ id: '', ...inner });
       }

@@ -37,17 +37,15 @@ export class RootJournal implements Journal {
   private isClosed = false;
   private line?: KeyedSemaphore;
 
-  /** @param fold Applies an entry to the conversation. It is where a run's events come from. */
   constructor(
     readonly conversation: Conversation,
     readonly thread?: HeldThread,
-    private readonly fold: (entry: Entry) => unknown = (entry) => conversation.apply(entry),
   ) {}
 
   async append(...entries: Entry[]): Promise<boolean> {
     const { conversation, thread } = this;
     if (!thread) {
-      for (const entry of entries) this.fold(entry);
+      for (const entry of entries) conversation.take(entry);
       return true;
     }
     if (this.isClosed) throw new LeaseLostError('The run has released its thread.');
@@ -55,7 +53,7 @@ export class RootJournal implements Journal {
     return this.inTurn(async () => {
       const records = entries.map((entry, offset) => ({ key: keyOf(entry, conversation.length + offset), ...entry }));
       const length = await this.write(thread.lease, records, deadline);
-      if (length === conversation.length + entries.length) entries.forEach((entry) => this.fold(entry));
+      if (length === conversation.length + entries.length) entries.forEach((entry) => conversation.take(entry));
       else await this.read(thread);
       return length !== undefined;
     });
@@ -101,7 +99,8 @@ export class RootJournal implements Journal {
   }
 
   private async read({ threads, ref }: HeldThread): Promise<void> {
-    for (const entry of await readEntries(threads, ref, this.conversation.length)) this.fold(entry);
+    const { conversation } = this;
+    for (const entry of await readEntries(threads, ref, conversation.length)) conversation.take(entry);
   }
 
   private inTurn<Value>(work: () => Promise<Value>): Promise<Value> {

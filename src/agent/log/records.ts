@@ -40,8 +40,8 @@ export interface Compaction {
 export interface Withheld {
   media: number[];
   text: number[];
-  /** The summary, and the arguments in lists of effects. */
-  notes?: true;
+  /** Of what we wrote about the messages before this place: the summary, and the arguments of calls. */
+  notesBefore: number;
 }
 
 /** What a script's clock and random numbers start from. */

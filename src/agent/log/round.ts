@@ -1,5 +1,6 @@
 import { frozenCopy, frozenJson } from '../../json/frozen-copy';
 import { fingerprint } from '../../json/json-value';
+import { editOf } from '../../messages/approval';
 import type { Decision, ExternalResult, PendingCall } from '../../messages/approval';
 import { textOf } from '../../messages/content';
 import type { AssistantMessage, ToolCall, ToolMessage } from '../../messages/message';
@@ -116,7 +117,7 @@ export class Round {
   effects(): Effect[] {
     return this.calls.flatMap((progress) => {
       const { call, hosted, decision, result, mayHaveEffect } = progress;
-      const args = (decision?.approve && decision.args) || call.args;
+      const args = editOf(decision) ?? call.args;
       const hasRun = hosted ? result?.message.status === 'success' : mayHaveEffect;
       return [...(hasRun ? [effectOf({ ...call, args }, result?.message)] : []), ...innerEffects(progress)];
     });
@@ -128,7 +129,7 @@ export class Round {
     this.calls.forEach((progress, index) => {
       const { hosted, result, decision, inner, note } = progress;
       if (hosted || !result) return;
-      const edit = decision?.approve && decision.args;
+      const edit = editOf(decision);
       if (!edit && !inner && !note && rejected.length === 0) return void messages.push(result.message);
       const notes = [
         edit ? FEEDBACK.edited(edit) : note,

@@ -1,8 +1,8 @@
 import type { Effect } from './effects';
 import type { Compaction, EntryOf, Withheld } from './records';
 
-export const NO_COMPACTION: Compaction = { droppedBefore: 0, clearedBefore: 0 };
-export const NONE_WITHHELD: Withheld = { media: [], text: [] };
+const NO_COMPACTION: Compaction = { droppedBefore: 0, clearedBefore: 0 };
+export const NONE_WITHHELD: Withheld = { media: [], text: [], notesBefore: 0 };
 
 /** What the log says about how models are shown a conversation. */
 export class Sight {
@@ -34,8 +34,8 @@ export class Sight {
       cutRequest: cutRequest && { ...cutRequest, before: within(cutRequest.before) },
     };
     const kept = (places: number[]): number[] => places.filter((place) => place < length);
-    for (const [model, withheld] of this.withheld) {
-      this.withheld.set(model, { ...withheld, media: kept(withheld.media), text: kept(withheld.text) });
+    for (const [model, { media, text, notesBefore }] of this.withheld) {
+      this.withheld.set(model, { media: kept(media), text: kept(text), notesBefore: within(notesBefore) });
     }
     for (const rewind of this.rewinds) rewind.at = within(rewind.at);
   }

@@ -9,6 +9,8 @@ const EMPTY = Object.freeze({});
 /** The state as a fold over its changes. It calls a reducer only for a thread of format 1, which stored the updates. */
 export class StateLog {
   private values: Record<string, unknown> = EMPTY;
+  /** By key. Dates, sets and maps cannot be frozen, so each reader gets its own, made from these. */
+  private readonly packed = new Map<string, Change>();
   /** The updates of format 1, and all that came after the first of them, until a run has stored their result. */
   private backlog?: ({ updates: StateValues[] } | { changes: readonly Change[] })[];
 
@@ -23,8 +25,12 @@ export class StateLog {
 
   change(changes: readonly Change[], isReplayed = false): void {
     if (isReplayed) [this.values, this.backlog] = [EMPTY, undefined];
-    if (this.backlog) this.backlog.push({ changes });
-    else this.values = applyChanges(this.values, changes);
+    if (this.backlog) return void this.backlog.push({ changes });
+    this.values = applyChanges(this.values, changes);
+    for (const change of changes) {
+      if ('packed' in change) this.packed.set(change.path[0], change);
+      else this.packed.delete(change.path[0]);
+    }
   }
 
   defer(updates: StateValues[]): void {
@@ -33,7 +39,7 @@ export class StateLog {
 
   /** The state as tools and applications get it: with the defaults of the keys that the log lacks. */
   read(fields: StateFields): StateValues {
-    const { values, failures } = this.backlog ? this.replay(fields) : { values: this.stored, failures: undefined };
+    const { values, failures } = this.backlog ? this.replay(fields) : { values: this.unshared(), failures: undefined };
     const missing = Object.entries(fields).filter(
       ([key, field]) => field?.default && !Object.hasOwn(values, key) && !failures?.has(key),
     );
@@ -58,5 +64,10 @@ export class StateLog {
     const isUntouched = (key: string): boolean => values[key] === defaults[key] && !Object.hasOwn(this.stored, key);
     for (const key of Object.keys(values)) if (failures.has(key) || isUntouched(key)) delete values[key];
     return { values: frozenCopy(values), failures };
+  }
+
+  private unshared(): StateValues {
+    const { stored, packed } = this;
+    return packed.size === 0 ? stored : Object.freeze(applyChanges(stored, [...packed.values()]));
   }
 }

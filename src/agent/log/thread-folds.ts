@@ -28,7 +28,7 @@ export class ThreadFolds {
     const key = JSON.stringify(ref);
     const conversation = this.kept.get(key)?.conversation;
     if (conversation && conversation.length <= length) {
-      this.take(key);
+      this.drop(key);
       const { position, runId } = conversation.lastStop!;
       const entries = await readEntries(this.threads, ref, position);
       if (entries[0]?.type === 'stop' && entries[0].runId === runId) {
@@ -49,25 +49,23 @@ export class ThreadFolds {
 
   keep(ref: ThreadRef, conversation: Conversation): void {
     const key = JSON.stringify(ref);
-    this.take(key);
+    this.drop(key);
     if (!conversation.lastStop?.runId) return;
     const size = conversation.length * SIZE_OF_A_RECORD + conversation.characters;
     this.kept.set(key, { conversation, size });
     this.size += size;
     for (const oldest of this.kept.keys()) {
       if (this.size <= MOST_SIZE && this.kept.size <= MOST_THREADS) break;
-      this.take(oldest);
+      this.drop(oldest);
     }
   }
 
   forget(ref: ThreadRef): void {
-    this.take(JSON.stringify(ref));
+    this.drop(JSON.stringify(ref));
   }
 
-  private take(key: string): Conversation | undefined {
-    const kept = this.kept.get(key);
+  private drop(key: string): void {
+    this.size -= this.kept.get(key)?.size ?? 0;
     this.kept.delete(key);
-    this.size -= kept?.size ?? 0;
-    return kept?.conversation;
   }
 }

@@ -10,6 +10,8 @@ export interface Turn {
   /** The place of the input among the records, and that of its first message among the messages. */
   readonly position: number;
   readonly start: number;
+  /** The place of its first record. Format 1 wrote the caller's state just before the input. */
+  readonly first: number;
   /** The number of records when it last stopped. */
   end?: number;
   /** As it stood before the input, for a rewind. */

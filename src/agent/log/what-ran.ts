@@ -1,5 +1,7 @@
+import { editOf } from '../../messages/approval';
 import type { ToolMessage } from '../../messages/message';
-import { effectOf } from './effects';
+import { FEEDBACK, MAY_HAVE_RUN } from '../../tools/call/feedback';
+import { effectOf, innerEffectsNote } from './effects';
 import type { Effect } from './effects';
 import { innerEffects } from './round';
 import type { Round } from './round';
@@ -24,9 +26,18 @@ export function effectsBetween({ transcript: { messages }, rounds }: Log, from: 
   });
 }
 
-/** The effects of the calls inside the one whose result stands at this place. */
-export function effectsInside({ transcript: { messages }, rounds }: Log, index: number): Effect[] {
-  const { toolCallId } = messages[index] as ToolMessage;
+/** What must be said below the result at this place, however little of it is shown. */
+export function notesBelow(
+  { transcript: { messages }, rounds }: Log,
+  index: number,
+  detail: number,
+): (string | undefined)[] {
+  const { toolCallId, outcome } = messages[index] as ToolMessage;
   const progress = rounds.findLast(({ at }) => at < index)?.calls.find(({ call }) => call.id === toolCallId);
-  return progress ? innerEffects(progress) : [];
+  const edit = editOf(progress?.decision);
+  return [
+    outcome && MAY_HAVE_RUN,
+    edit && FEEDBACK.edited(edit, detail),
+    progress && innerEffectsNote(innerEffects(progress), detail),
+  ];
 }

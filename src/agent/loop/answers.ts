@@ -79,6 +79,6 @@ function toolOf({ tools }: Run, { outerNames, progress }: FoundCall): ScannedToo
   return own.find(progress.call.name);
 }
 
-function quoted(id: string): string {
-  return JSON.stringify(excerpt(id, 80));
+export function quoted(id: string | undefined): string {
+  return JSON.stringify(excerpt(String(id), 80));
 }

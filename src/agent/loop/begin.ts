@@ -1,5 +1,4 @@
 import { UsageError } from '../../errors';
-import { excerpt } from '../../json/excerpt';
 import type { Message } from '../../messages/message';
 import type { StateValues } from '../../runtime/state';
 import type { Conversation } from '../log/conversation';
@@ -7,7 +6,7 @@ import { isHalt, isWait } from '../log/records';
 import type { Entry, Stop } from '../log/records';
 import { isRequest } from '../log/transcript';
 import type { Turn } from '../log/turn';
-import { answerEntries, notPending } from './answers';
+import { answerEntries, notPending, quoted } from './answers';
 import { endingOf } from './ending';
 import { closeOpenRound } from './halt';
 import type { Opening } from './opening';
@@ -103,7 +102,7 @@ async function rewindTo(run: Run, id: string): Promise<{ entry: Entry; state: St
   const { conversation, agent } = run;
   const before = placeOfRequest(conversation, id);
   const turn = conversation.turns.findLast(({ start }) => start <= before)!;
-  const earlier = await conversationAt(run, turn.start === before ? turn.position : turn.position + 1);
+  const earlier = await conversationAt(run, turn.start === before ? turn.first : turn.position + 1);
   const state = earlier.state.needsReplay ? earlier.state.replay(agent.fields).values : earlier.state.stored;
   const { stored } = conversation.state;
   const gone = Object.fromEntries(Object.keys(stored).map((key) => [key, undefined]));
@@ -125,8 +124,4 @@ function placeOfRequest({ transcript }: Conversation, id: string): number {
 
 function conversationAt({ agent, journal }: Run, length: number): Promise<Conversation> {
   return agent.folds!.open(journal.root.thread!.ref, length);
-}
-
-function quoted(id: string | undefined): string {
-  return JSON.stringify(excerpt(String(id), 80));
 }

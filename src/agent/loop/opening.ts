@@ -12,6 +12,7 @@ import {
   isText,
   LIST,
   OBJECT,
+  SIGNAL,
 } from '../../options/check-options';
 import type { OptionRules, Rule } from '../../options/check-options';
 import type { RunRequest } from '../../tools/middleware';
@@ -39,7 +40,7 @@ const INVOKE_RULES: OptionRules<InvokeOptions> = {
   context: [(value) => typeof value === 'object', 'an object, such as { userId }'],
   state: orNull(OBJECT),
   store: orNull([(value) => isFunction(Object(value).put), 'a Store']),
-  signal: orNull([(value) => isFunction(Object(value).throwIfAborted), 'an AbortSignal']),
+  signal: orNull(SIGNAL),
   tags: orNull(LIST),
   metadata: orNull(OBJECT),
   callbacks: orNull([(value) => Array.isArray(value) && value.every(isFunction), 'a list of functions']),

@@ -1,11 +1,12 @@
 import { CredentialsError, StateConflictError, ToolwrightError, UsageError } from '../../errors';
+import { editOf } from '../../messages/approval';
 import { ActiveCall } from '../../tools/call/active-call';
 import type { Approval, CallRequest } from '../../tools/call/call-request';
 import { execute } from '../../tools/call/execute';
 import { FEEDBACK, interrupted } from '../../tools/call/feedback';
 import { finalise, outcomeOfExternal, success } from '../../tools/call/finalise';
 import type { Answered, Failed, Outcome } from '../../tools/call/outcome';
-import { decideNow, denied, editOf, prepare, withArguments } from '../../tools/call/prepare';
+import { decideNow, denied, prepare, withArguments } from '../../tools/call/prepare';
 import { wrapCall } from '../../tools/call/wrap-call';
 import { OUTER } from '../../tools/scan/scanned-tool';
 import type { CallPlace, EntryOf } from '../log/records';
@@ -30,7 +31,7 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
   try {
     if (slot?.turn) await slot.turn;
     const request = requestOf(run, place, progress);
-    if (progress.hosted) outcome = await answerProvider(request);
+    if (progress.hosted) outcome = await answerProvider(run, place, request);
     else if (progress.started && !options?.idempotent && !options?.[OUTER]) {
       outcome = { kind: 'answered', message: interrupted(progress.call) };
     } else outcome = await wrapCall(request, stagesOf(run, place, progress));
@@ -84,7 +85,7 @@ function requestOf(run: Run, place: CallPlace, { call, decision, shown, started 
   // A call that has started was approved, if it needed to be.
   const approval: Approval | undefined =
     decision || started ? { decision: decision ?? { approve: true }, shown } : undefined;
-  const edit = editOf(approval);
+  const edit = editOf(decision);
   return {
     call: edit ? withArguments(call, edit) : call,
     approval: edit ? { decision: decision! } : approval,
@@ -133,10 +134,11 @@ async function recordResult(run: Run, place: CallPlace, outcome: Answered | Fail
 }
 
 /** A call that the provider runs needs only a decision. Its result is never shown: it stands for that decision. */
-async function answerProvider(request: CallRequest): Promise<Outcome> {
+async function answerProvider(run: Run, place: CallPlace, request: CallRequest): Promise<Outcome> {
   const { call, approval, canWait, environment } = request;
   if (!approval && canWait && !environment.approve) return { kind: 'waiting', for: 'approval', args: call.args };
   const decision = approval?.decision ?? (await decideNow(new ActiveCall(request), call.args));
+  if (!approval) await recordDecision(run, place, { decision, shown: call.args });
   if (!decision.approve) return denied(call, decision);
   if (decision.args) return denied(call, { reason: 'its arguments cannot be edited.' });
   return { kind: 'answered', message: success(call, FEEDBACK.acknowledged) };

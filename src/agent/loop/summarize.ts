@@ -4,6 +4,7 @@ import { textOf } from '../../messages/content';
 import { estimateTokens } from '../../messages/estimate-tokens';
 import type { Message } from '../../messages/message';
 import { toChatModel } from '../../models/to-chat-model';
+import { summaryOf } from '../window/model-window';
 import type { View } from '../window/model-window';
 import { counted, generate } from './generate';
 import type { Run } from './run';
@@ -36,10 +37,12 @@ export async function summarize(
     return text;
   };
 
-  let { summary, droppedBefore: from } = view.compaction;
+  let summary = summaryOf(view);
   let size = Math.max(SMALLEST_PART, limit - countTokens(instructions) - summaryTokens - 100);
   const lines: string[] = [];
-  for (; from < upTo; from++) lines.push(headOf(lineOf(window.viewOf(from, view)), size * 4 * MAX_PARTS_OF_A_MESSAGE));
+  for (let index = view.compaction.droppedBefore; index < upTo; index++) {
+    lines.push(headOf(lineOf(window.viewOf(index, view)), size * 4 * MAX_PARTS_OF_A_MESSAGE));
+  }
 
   for (let rest = lines.join('\n'); rest;) {
     const fitting = shortened(rest, size) || rest.slice(0, SMALLEST_PART);

@@ -3,11 +3,11 @@ import { frozenCopy } from '../../json/frozen-copy';
 import { textOf } from '../../messages/content';
 import type { Content, Message, SystemMessage, ToolMessage, UserMessage } from '../../messages/message';
 import type { Conversation } from '../log/conversation';
-import { FULL_DETAIL, innerEffectsNote, listEffects } from '../log/effects';
+import { FULL_DETAIL, listEffects } from '../log/effects';
 import type { Effect } from '../log/effects';
 import type { Compaction, Withheld } from '../log/records';
 import { isRequest } from '../log/transcript';
-import { effectsBetween, effectsInside } from '../log/what-ran';
+import { effectsBetween, notesBelow } from '../log/what-ran';
 
 /** Clearing a result shorter than this would save nothing. */
 const WORTH_CLEARING = 200;
@@ -76,23 +76,23 @@ export class ModelWindow {
 
   /** What stands in for the dropped messages: instructions, the summary, the request being worked on, and what ran for it. */
   opening(view: View): Message[] {
-    const { droppedBefore, summary } = view.compaction;
+    const { droppedBefore } = view.compaction;
     if (droppedBefore === 0) return [];
     const { conversation } = this;
     const { messages } = conversation.transcript;
-    const dropped = messages.slice(0, droppedBefore);
+    const summary = summaryOf(view);
     const opening = [
-      ...dropped.filter(({ role }) => role === 'system'),
+      ...messages.slice(0, droppedBefore).filter(({ role }) => role === 'system'),
       note(
-        summary && !view.withheld.notes
+        summary
           ? `[Summary of the earlier conversation, which is not shown]\n${summary}`
           : '[Earlier messages were dropped to save space.]',
       ),
       ...this.rewound(view, (at) => at < droppedBefore),
     ];
-    const request = isRequest(messages[droppedBefore]) ? -1 : dropped.findLastIndex(isRequest);
+    const request = keptRequest(messages, view.compaction);
     if (request < 0) return opening;
-    const ran = this.noteOf(DROPPED, effectsBetween(conversation, request, droppedBefore), view);
+    const ran = this.noteOf(DROPPED, effectsBetween(conversation, request, droppedBefore), detailAt(request, view));
     return [...opening, this.viewOf(request, view), ...ran];
   }
 
@@ -116,13 +116,13 @@ export class ModelWindow {
 
   private rewound(view: View, isHere: (at: number) => boolean): Message[] {
     const { rewinds } = this.conversation.sight;
-    return rewinds.flatMap(({ at, effects }) => (isHere(at) ? this.noteOf(REWOUND, effects, view) : []));
+    return rewinds.flatMap(({ at, effects }) => (isHere(at) ? this.noteOf(REWOUND, effects, detailAt(at, view)) : []));
   }
 
   /** A log of format 1, like a history that the application brought, does not say which calls were read-only. */
-  private noteOf(heading: string, calls: readonly Effect[], view: View): Message[] {
+  private noteOf(heading: string, calls: readonly Effect[], detail: number): Message[] {
     const effects = calls.filter(({ name }) => !this.limits.isReadOnly(name));
-    const text = listEffects(heading, effects, detailOf(view));
+    const text = listEffects(heading, effects, detail);
     return text ? [note(text)] : [];
   }
 
@@ -140,8 +140,7 @@ export class ModelWindow {
     const howToRead = (offset: number): string =>
       reader ? ` To read or search it, call ${reader} with handle "${handle}" and offset ${offset}.` : '';
     if (isResult && index < clearedBefore && (text.length > WORTH_CLEARING || typeof content !== 'string')) {
-      const status =
-        message.status === 'error' ? ' It was an error.' : message.outcome ? ' Its outcome is unknown.' : '';
+      const status = message.status === 'error' ? ' It was an error.' : '';
       return this.shortened(message, `[Result cleared to save space.${howToRead(0)}${status}]`, at);
     }
     // The reader keeps to the limit by itself, and cutting its pages would hide where the next one starts.
@@ -157,17 +156,26 @@ export class ModelWindow {
     return this.shortened(message, preview, { ...at, kept });
   }
 
-  /** The list of what ran inside a call stands at the end of its result, and must outlast any shortening. */
+  /** The end of a result says what ran, which must outlast any shortening. */
   private shortened(
     message: UserMessage | ToolMessage,
     text: string,
     { index, view, kept = '' }: { index: number; view: View; kept?: Content },
   ): Message {
-    const ran = message.role === 'tool' && innerEffectsNote(effectsInside(this.conversation, index), detailOf(view));
-    const whole = ran ? `${text}\n\n${ran}` : text;
+    const notes = message.role === 'tool' ? notesBelow(this.conversation, index, detailAt(index, view)) : [];
+    const whole = [text, ...notes].filter(Boolean).join('\n\n');
     const media = typeof kept === 'string' ? [] : kept.filter((part) => part.type !== 'text');
     return shownAs(message, media.length > 0 ? [{ type: 'text', text: whole }, ...media] : whole);
   }
+}
+
+/** The place of the user's message that is still shown though the start of its turn was dropped, or -1. */
+export function keptRequest(messages: readonly Message[], { droppedBefore }: Compaction): number {
+  return isRequest(messages[droppedBefore]) ? -1 : messages.slice(0, droppedBefore).findLastIndex(isRequest);
+}
+
+export function summaryOf({ compaction, withheld }: View): string | undefined {
+  return compaction.droppedBefore < withheld.notesBefore ? undefined : compaction.summary;
 }
 
 export function hasMedia({ content }: Message): boolean {
@@ -187,8 +195,8 @@ function shownAs(message: UserMessage | ToolMessage, content: Content): Message 
   return frozenCopy({ ...shown, content });
 }
 
-function detailOf({ compaction, withheld }: View): number {
-  return withheld.notes ? 0 : (compaction.detail ?? FULL_DETAIL);
+function detailAt(index: number, { compaction, withheld }: View): number {
+  return index < withheld.notesBefore ? 0 : (compaction.detail ?? FULL_DETAIL);
 }
 
 function note(content: string): Message {

@@ -9,7 +9,7 @@ import type { Cost } from '../../messages/token-cost';
 const KEPT_SHARE = 0.5;
 const SHORTEST_PREVIEW = 100;
 
-export interface Space {
+interface Space {
   /** The tokens that the messages may take. */
   room: number;
   cost: Cost;

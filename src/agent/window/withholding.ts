@@ -1,6 +1,7 @@
+import { editOf } from '../../messages/approval';
 import type { Conversation } from '../log/conversation';
 import type { Withheld } from '../log/records';
-import { hasMedia } from './model-window';
+import { hasMedia, keptRequest } from './model-window';
 import type { View } from './model-window';
 
 const MAX_ATTEMPTS = 3;
@@ -9,11 +10,12 @@ const MAX_ATTEMPTS = 3;
  * What to withhold, in turn, after a provider has refused some content without saying which: media before text, and the
  * newest first. The last attempt leaves only what the current turn cannot do without: its message and its calls.
  */
-export function withholdingAttempts({ transcript: { messages }, turn, sight }: Conversation, view: View): Withheld[] {
-  const { compaction, withheld } = view;
-  const { messageAt } = turn!;
+export function withholdingAttempts(conversation: Conversation, { compaction, withheld }: View): Withheld[] {
+  const { messages } = conversation.transcript;
+  const { messageAt } = conversation.turn!;
+  const request = keptRequest(messages, compaction);
   const shown = [...messages.keys()].filter(
-    (index) => (index >= compaction.droppedBefore || index === messageAt) && !withheld.text.includes(index),
+    (index) => (index >= compaction.droppedBefore || index === request) && !withheld.text.includes(index),
   );
   const media = shown.filter((index) => hasMedia(messages[index]) && !withheld.media.includes(index));
   const text = shown.filter((index) => {
@@ -24,20 +26,25 @@ export function withholdingAttempts({ transcript: { messages }, turn, sight }: C
   const lastReply = messages.findLastIndex(({ role }) => role === 'assistant');
   const newest = (indexes: number[]): number[] => indexes.filter((index) => index >= lastReply);
 
-  const hasNotes = !withheld.notes && (compaction.summary !== undefined || sight.rewinds.length > 0);
-  const steps: Withheld[] = [
+  const steps: { media: number[]; text: number[]; notes?: boolean }[] = [
     { media: newest(media), text: [] },
     { media, text: [] },
     { media, text: newest(text).filter((index) => index > lastReply || messages[index + 1]?.role === 'tool') },
-    { media, text, notes: hasNotes || undefined },
+    { media, text, notes: compaction.droppedBefore > 0 || hasNotes(conversation) },
   ];
-  const sizeOf = (step: Withheld | undefined): number =>
-    step ? step.media.length + step.text.length + (step.notes ? 1 : 0) : 0;
-  const attempts = steps.filter((step, index) => sizeOf(step) > sizeOf(steps[index - 1]));
+  const sizes = steps.map((step) => step.media.length + step.text.length + (step.notes ? 1 : 0));
+  const attempts = steps.filter((_, index) => sizes[index] > (sizes[index - 1] ?? 0));
   if (attempts.length > MAX_ATTEMPTS) attempts.splice(1, 1);
   return attempts.map((attempt) => ({
     media: [...withheld.media, ...attempt.media],
     text: [...withheld.text, ...attempt.text],
-    notes: attempt.notes ?? withheld.notes,
+    // The note of a rewind may stand after the last message.
+    notesBefore: attempt.notes ? messages.length + 1 : withheld.notesBefore,
   }));
+}
+
+/** Whether a note of ours quotes the arguments of a call. */
+function hasNotes({ sight, rounds }: Conversation): boolean {
+  if (sight.rewinds.length > 0) return true;
+  return rounds.some(({ calls }) => calls.some((progress) => progress.inner || editOf(progress.decision)));
 }

@@ -13,6 +13,8 @@ export class CallLock {
   readonly work: unknown[] = [];
   private readonly ticket: Ticket;
   private lease?: Promise<HeldLock>;
+  /** The line in which the calls inside this one take turns at the key. */
+  private inner?: KeyedSemaphore;
   private isReleased = false;
 
   constructor(
@@ -37,12 +39,14 @@ export class CallLock {
 
   /** What the calls inside this one find held. */
   inherited(): ReadonlyMap<string, KeyedSemaphore> {
-    return new Map(this.environment.inheritedLocks).set(this.key, new KeyedSemaphore());
+    return new Map(this.environment.inheritedLocks).set(this.key, (this.inner ??= new KeyedSemaphore()));
   }
 
   release(): void {
     this.isReleased = true;
     void Promise.allSettled(this.work)
+      // An inner method that has timed out may outlive the outer one.
+      .then(() => this.inner?.enter(this.key).turn)
       .then(async () => (await this.lease)?.release())
       .then(this.ticket.leave, this.ticket.leave);
   }

@@ -13,7 +13,7 @@ import { invalidArguments, unreadableCall } from './feedback';
 type Args = Record<string, unknown>;
 type Context = ToolRuntime['context'];
 
-export type ValidArguments = Checked<Args> & { ok: true };
+type ValidArguments = Checked<Args> & { ok: true };
 
 /** Repairs and validates a call's arguments, with the keys that come from the context filled in. */
 export function checkArguments(

@@ -3,6 +3,7 @@ import { ToolException, UsageError } from '../../errors';
 import { wrapped } from '../middleware';
 import type { MethodRequest } from '../middleware';
 import { awaitResult } from '../results/await-result';
+import { PAUSED } from '../scan/scanned-tool';
 import { TimedOut } from './active-call';
 import { checkArguments } from './checks';
 import { parametersFor } from './prepare';
@@ -62,6 +63,7 @@ function callMethod({ active, tool, instance, args, values }: Ready): unknown {
 
 function throughMiddleware(ready: Ready, method: { hasReturned: boolean; isRunning: boolean }): Promise<unknown> {
   const { active, tool, instance, args } = ready;
+  let hasPaused = false;
   const next = async (request: MethodRequest): Promise<unknown> => {
     if (method.isRunning || (method.hasReturned && !tool.options.idempotent)) {
       throw new UsageError(`wrapMethod called next again, but ${tool.definition.name} must not run twice.`);
@@ -71,7 +73,8 @@ function throughMiddleware(ready: Ready, method: { hasReturned: boolean; isRunni
     try {
       const value = await callMethod({ ...ready, instance: request.instance, args: request.args, values });
       method.hasReturned = true;
-      return value;
+      hasPaused = value === PAUSED;
+      return hasPaused ? undefined : value;
     } finally {
       method.isRunning = false;
     }
@@ -80,7 +83,7 @@ function throughMiddleware(ready: Ready, method: { hasReturned: boolean; isRunni
   const work = chain({ instance, method: tool.method, args, runtime: active.runtime });
   // The hook commits after the method has returned, and that belongs inside the lock too.
   active.lock?.work.push(work);
-  return work;
+  return work.then((value) => (hasPaused ? PAUSED : value));
 }
 
 function isFinal(error: unknown, { tool }: Ready): boolean {

@@ -5,7 +5,7 @@ import { withNote } from '../../messages/content';
 import type { ToolCall, ToolMessage } from '../../messages/message';
 import { describeProblems } from '../../schema';
 
-const MAY_HAVE_RUN = 'Its outcome is unknown: it may or may not have taken effect.';
+export const MAY_HAVE_RUN = 'Its outcome is unknown: it may or may not have taken effect.';
 
 /** The fixed texts that the model gets in place of a tool's own result. */
 export const FEEDBACK = {
@@ -17,7 +17,6 @@ export const FEEDBACK = {
   waiting: 'The call has no result yet: it waits for approval or for an answer.',
   unanswered: 'The call got no answer: the user sent a new message instead.',
   abandoned: 'The call was stopped while calls inside it waited for approval or for an answer. Those were not run.',
-  answerOnly: 'The call was not run: only the answer is being written again. Answer from the results that you have.',
   unwritable: 'The call ran, but its result cannot be shown. Do not repeat it.',
   repeatsUnknown:
     'The call was not run: the outcome of an identical, earlier call is unknown, and it must not happen twice. ' +
@@ -28,9 +27,9 @@ export const FEEDBACK = {
   unsure: (reason: string): string => `${reason} ${MAY_HAVE_RUN}`,
   timedOut: (limitMs: number): string => `The call timed out after ${limitMs} ms. ${MAY_HAVE_RUN}`,
   timedOutWaiting: (limitMs: number): string => `The call was not run: it timed out after waiting for ${limitMs} ms.`,
-  edited: (args: object): string =>
+  edited: (args: object, length = 4000): string =>
     'A person edited the arguments before approving the call. Do not retry the original ones. ' +
-    `The arguments used: ${excerpt(JSON.stringify(args), 4000)}`,
+    `The arguments used: ${excerpt(JSON.stringify(args), length)}`,
   droppedNulls: (paths: readonly string[]): string =>
     `Note: null cannot be set for ${excerpt(paths.join(', '), 150)}, so it counted as left out.`,
   denied: (reason?: string): string => `The call was denied and not run.${reason ? ` Reason: ${reason}` : ''}`,

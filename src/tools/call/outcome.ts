@@ -24,7 +24,7 @@ export interface Failed extends Omit<Answered, 'kind'> {
 }
 
 /** The call waits: for somebody's answer, or for the calls inside it, which do. */
-export interface Waiting {
+interface Waiting {
   kind: 'waiting';
   for: WaitKind | 'inner';
   /** What somebody is shown, and what then runs. */

@@ -1,13 +1,12 @@
 import { isPromise } from '../../async/promises';
 import { UnknownOutcomeException, UsageError } from '../../errors';
-import { toDecision } from '../../messages/approval';
+import { editOf, toDecision } from '../../messages/approval';
 import type { Decision } from '../../messages/approval';
 import type { ToolCall } from '../../messages/message';
 import { toToolCall } from '../../messages/tool-call';
 import type { ScannedTool } from '../scan/scanned-tool';
 import type { ActiveCall } from './active-call';
 import { CallLock } from './call-lock';
-import type { Approval } from './call-request';
 import { checkArguments, isEnabled, isGuarded, repeatsUnknown } from './checks';
 import { outcomeOfBadCall, outcomeOfError } from './error-policy';
 import { FEEDBACK, invalidArguments, unknownTool, unreadableCall } from './feedback';
@@ -69,9 +68,11 @@ export async function prepare(active: ActiveCall, approval = active.request.appr
     if (mustAsk) {
       const shown = checked.withDefaults() as Args;
       if (canWait && !environment.approve) return { kind: 'waiting', for: 'approval', args: shown, note };
-      active.decided = { shown, decision: await decideNow(active, shown) };
-      const decided = await prepare(active, { ...active.decided, shown: editOf(active.decided) ?? shown });
-      return decided.kind === 'ready' && !editOf(active.decided) ? { ...decided, note } : decided;
+      const decision = await decideNow(active, shown);
+      const edit = editOf(decision);
+      active.decided = { decision, shown };
+      const decided = await prepare(active, { decision, shown: edit ?? shown });
+      return decided.kind === 'ready' && !edit ? { ...decided, note } : decided;
     }
     if (external && !canWait) return refused(call, FEEDBACK.cannotHandOver);
     if (external) return { kind: 'waiting', for: 'external', args: checked.withDefaults() as Args, note };
@@ -94,11 +95,6 @@ export async function prepare(active: ActiveCall, approval = active.request.appr
 
 export function withArguments({ id, name }: ToolCall, args: unknown): ToolCall {
   return toToolCall({ id, name, args });
-}
-
-/** The arguments that a person put in place of the model's. */
-export function editOf(approval: Approval | undefined): Args | undefined {
-  return approval?.decision.approve ? approval.decision.args : undefined;
 }
 
 export function denied(call: ToolCall, { reason }: { reason?: string }): Outcome {
