@@ -33,6 +33,13 @@ interface Asker<Context> {
   context?: Context;
 }
 
+interface Page {
+  limit?: number;
+  before?: string;
+  /** @internal Also gives `details`. */
+  detailed?: boolean;
+}
+
 const ANY: Rule = [() => true, 'anything'];
 
 /** An agent's stored conversations. With `scope`, each method needs the context, and reaches only that scope. */
@@ -48,10 +55,7 @@ export class AgentThreads<Context extends object = object, State = Record<string
    * Gives `null` if there is no such thread. It does not wait for a run that is under way.
    * With `limit`, it gives the latest messages, or those `before` an id, and keeps each call with its result.
    */
-  async read(
-    threadId: string,
-    options: Asker<Context> & { limit?: number; before?: string; /** @internal */ detailed?: boolean } = {},
-  ): Promise<Thread<State> | null> {
+  async read(threadId: string, options: Asker<Context> & Page = {}): Promise<Thread<State> | null> {
     const { context, limit, before } = options;
     checkOptions('threads.read', { limit, before }, { limit: COUNT, before: TEXT });
     const [folds, ref] = await findThread(this.#agent, threadId, context);

@@ -31,8 +31,8 @@ const HEADERS = { 'cache-control': 'no-store', 'x-content-type-options': 'nosnif
  *
  * @example app.use('/api/chat', createChatHandler(agent, { context: (request) => ({ userId: request.user.id }) }).handle);
  */
-export function createChatHandler<Context extends object, Received = Request | IncomingMessage>(
-  agent: ChatAgent<Context>,
+export function createChatHandler<Needed extends object, Context extends Needed, Received = Request | IncomingMessage>(
+  agent: ChatAgent<Needed>,
   options: ChatOptions<Context, Received>,
 ): ChatHandler {
   const answer = answerer(agent as ChatAgent, options as unknown as ChatOptions);
