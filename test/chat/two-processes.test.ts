@@ -2,8 +2,9 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { afterTest, onEachDatabase, temporaryFolder } from '../storage/support/back-ends';
-import { bundle, forkOptions } from '../storage/support/bundle';
+import { forkOptions } from '../storage/support/bundle.cjs';
 import { until } from '../storage/support/waiting';
+import { programOf } from '../storage/support/workers';
 import { calls, gate } from '../support/script';
 import { chatClient, plain } from './support/client';
 import { desk } from './support/desk';
@@ -13,7 +14,7 @@ onEachDatabase('two chat servers', (create) => {
     const [{ location }, folder, program] = [
       await create(),
       temporaryFolder(),
-      await bundle('../../chat/support/server-process.ts'),
+      programOf('../../chat/support/server-process.ts'),
     ];
     const start = async () => {
       const child = fork(program, [JSON.stringify({ location, folder, leaseMs: 3000 })], forkOptions);
