@@ -27,6 +27,11 @@ export class Assistant implements OnModuleInit, OnModuleDestroy {
   constructor(options: ToolwrightOptions, nest: Surroundings, controllerType: Type) {
     const { model, toolkits = [], headers, globalGuards = true, chat, mcp, ...rest } = options;
     checkOptions('ToolwrightModule', { toolkits, headers, globalGuards, chat, mcp }, RULES);
+    if (!nest.config) {
+      throw new UsageError(
+        'ToolwrightModule: this Nest hides the global guards of a standalone application. Use 10.4.22 or later.',
+      );
+    }
     if (!model && chat) throw new UsageError("ToolwrightModule: chat needs a model, such as model: 'ollama:qwen3'.");
 
     const application = { ...nest, callers: new Callers(nest.http, headers), globalGuards, hasStarted: false };
