@@ -160,6 +160,26 @@ describe('the endpoints', () => {
     assert.equal((await post(`${url}/chat`, 'u1', {})).status, 404);
   });
 
+  test("mcp takes the locks that the agent's database holds across processes", async (t) => {
+    const taken = [];
+    const held = { lost: new AbortController().signal, confirm: async () => {}, release: async () => {} };
+    const threads = Object.assign(new InMemoryThreads(), {
+      locks: { acquire: async (key) => (taken.push(key), held) },
+    });
+    @Injectable()
+    class Stock {
+      @Tool({ ...described, lock: () => 'stock' })
+      count() {}
+    }
+    const { url } = await start({
+      providers: [Stock],
+      options: { threads, mcp: { toolkits: [Stock] } },
+      listens: true,
+    });
+    await (await connect(t, `${url}/mcp`, 'u1')).call('count');
+    assert.deepEqual(taken, ['stock']);
+  });
+
   test('mcp lets a call under way finish before the application shuts down', async (t) => {
     const [entered, released, order] = [gate(), gate(), []];
     @Injectable()
