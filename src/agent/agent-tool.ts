@@ -13,6 +13,7 @@ import { INNER_TOOLS, OUTER, PAUSED } from '../tools/scan/scanned-tool';
 import type { AgentExecutor } from './agent-executor';
 import { Conversation } from './log/conversation';
 import { innerEffectsNote } from './log/effects';
+import type { Effect } from './log/effects';
 import { journalWithin, RootJournal } from './log/journal';
 import { isWait } from './log/records';
 import { WITHIN } from './loop/open-run';
@@ -83,17 +84,20 @@ export function agentTool<Context extends object = Fields>(
     const inherited = outer?.run.canWait ? outer.run.environment.approve : undefined;
     const decide: Approve | undefined = approve ? (call) => approve(call, runtime) : inherited;
     const within = { [WITHIN]: { journal, active } };
-    const result = await agent.invoke(input, { context, signal, tags, metadata, request, approve: decide, ...within });
+    const { rounds } = journal.conversation;
+    // In an agent, the log lists these, whatever becomes of the call.
+    const unlisted = (): Effect[] => (outer ? [] : rounds.flatMap((round) => round.effects()));
+    const result = await agent
+      .invoke(input, { context, signal, tags, metadata, request, approve: decide, ...within })
+      .finally(() => (active.hasInnerEffects = unlisted().length > 0));
     const { output, stopReason, usage } = result;
     if (isWait(stopReason)) return PAUSED as never;
 
-    const { rounds } = journal.conversation;
     const unapproved = rounds
       .flatMap(({ calls }) => calls)
       .filter(({ decision }) => decision?.approve === false)
       .map(({ call, shown }): PendingCall => ({ id: call.id, name: call.name, args: shown!, kind: 'approval' }));
-    // In an agent, the log adds this list, whatever becomes of the call.
-    const ran = outer ? undefined : innerEffectsNote(rounds.flatMap((round) => round.effects()));
+    const ran = innerEffectsNote(unlisted());
     const content = [output, ENDINGS[stopReason], unapprovedNote(unapproved), ran].filter(Boolean).join('\n\n');
     return toolResult({ content: content || 'The agent gave no answer.', artifact: { stopReason, usage, unapproved } });
   }

@@ -111,11 +111,7 @@ onEachBackEnd('A thread', (open) => {
     await agent.threads.rewind('t', { before: 'pay' });
     expect(await fresh().threads.read('t')).toMatchObject({ messages: [], state: {} });
     await send('Anew');
-    expect(
-      texts(model.requests.at(-1).messages)
-        .join()
-        .match(/pay succeeded/g),
-    ).toHaveLength(2);
+    expect(texts(model.requests.at(-1).messages).join()).toContain('pay succeeded (2 calls): {"euros":5} {"euros":5}');
   });
 
   test('tells the model of rewound calls when an earlier turn is resumed, too', async () => {
@@ -248,4 +244,14 @@ test('without a scope, a thread is imported and rewound without the context that
   await threads.create('t', { messages: [{ ...humanMessage('Hi'), id: 'm' }, assistantMessage('Hello.')] });
   await threads.rewind('t', { before: 'm' });
   expect((await threads.read('t')).messages).toEqual([]);
+});
+
+test('the notes of many edits shrink with the room', async () => {
+  const model = scriptedModel(({ messages }) => (messages.at(-1).role === 'user' ? calls('pay') : 'Paid.'));
+  const toolkits = [tool('pay', () => 'ok')];
+  const agent = createAgent({ model, toolkits, threads: new InMemoryThreads(), contextBudget: 1000 });
+  for (let edit = 0; edit <= 30; edit++) {
+    await agent.invoke(`Pay ${edit}.`, { threadId: 't', messageId: 'm', replaces: edit > 0 ? 'm' : undefined });
+  }
+  expect(JSON.stringify(model.requests.at(-1).messages)).toMatch('pay succeeded (30 calls)');
 });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { agentTool, createAgent, createTool, InMemoryThreads, ModelError, TokenLimitError } from 'toolwright';
+import { ToolNode } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { dyingAt } from '../support/faulty-threads';
 import { contentsOf, expectValidHistory } from '../support/history';
@@ -114,6 +115,16 @@ describe('a sub-agent whose model fails after a payment', () => {
     const { agent, charge } = setUp({});
     await expect(agent.invoke('Go', onThread)).rejects.toThrow('Down.');
     expect((await agent.resume('t')).output).toMatch(/^Paid\./);
+    expect(charge).toHaveBeenCalledTimes(1);
+  });
+
+  test('is not started again by a ToolNode that is tried again', async () => {
+    const { agent, charge } = setUp({});
+    const node = new ToolNode(agent.tools);
+    const toolCalls = [{ id: 'q', name: 'ask', args: { input: 'Pay.' } }];
+    const input = { messages: [{ role: 'assistant' as const, content: '', toolCalls }] };
+    await expect(node.invoke(input)).rejects.toThrow('Down.');
+    expect((await node.invoke(input)).messages).toMatchObject([{ outcome: 'unknown' }]);
     expect(charge).toHaveBeenCalledTimes(1);
   });
 

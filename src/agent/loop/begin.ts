@@ -74,7 +74,7 @@ async function resume(run: Run, opening: Opening): Promise<void> {
   const given = givenState(run, opening.state);
   const answers = await answerEntries(run, opening);
   await replayState(run, given);
-  const changes = changesFor(run, conversation.state.stored, given, () => {});
+  const changes = changesFor(run, conversation.state.stored, given);
   const entries: Entry[] = [...(changes.length > 0 ? [{ type: 'state', changes } as const] : []), ...answers];
 
   const { stop, openRound } = conversation;
@@ -106,13 +106,9 @@ async function rewindTo(run: Run, id: string): Promise<{ entry: Entry; state: St
   const state = earlier.state.needsReplay ? earlier.state.replay(agent.fields).values : earlier.state.stored;
   const { stored } = conversation.state;
   const gone = Object.fromEntries(Object.keys(stored).map((key) => [key, undefined]));
-  const changes = changesFor(run, stored, { ...gone, ...state }, () => {});
-  const stop =
-    turn.start < before || !earlier.turn
-      ? 'answer'
-      : earlier.stop && !isWait(earlier.stop)
-        ? earlier.stop
-        : 'cancelled';
+  const changes = changesFor(run, stored, { ...gone, ...state });
+  const leftAt = earlier.stop && !isWait(earlier.stop) ? earlier.stop : 'cancelled';
+  const stop = turn.start < before || !earlier.turn ? 'answer' : leftAt;
   return { entry: { type: 'rewind', before, changes }, state, stop };
 }
 

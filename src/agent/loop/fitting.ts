@@ -63,13 +63,14 @@ export class Fitting {
   /** Takes the error of a model call, and says whether there is a smaller view to try. */
   async sendLess(error: unknown): Promise<boolean> {
     if (!(error instanceof ModelError) || !error.refused) return false;
-    const change =
-      error.refused === 'overflow'
-        ? { compaction: await this.smaller(this.limitAfter(error), false) }
-        : { withheld: (this.attempts ??= withholdingAttempts(this.run.conversation, this.view)).shift() };
-    if (!Object.values(change)[0]) return false;
-    this.view = { ...this.view, ...(change as Partial<View>) };
-    return true;
+    if (error.refused === 'overflow') {
+      const compaction = await this.smaller(this.limitAfter(error), false);
+      if (compaction) this.view = { ...this.view, compaction };
+      return compaction !== undefined;
+    }
+    const withheld = (this.attempts ??= withholdingAttempts(this.run.conversation, this.view)).shift();
+    if (withheld) this.view = { ...this.view, withheld };
+    return withheld !== undefined;
   }
 
   /** The records of what the accepted request has shown. */

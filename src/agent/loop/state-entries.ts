@@ -11,13 +11,13 @@ import type { Run } from './run';
 type OnProblem = (key: string, error: unknown) => void;
 
 /** What writes `values` over `base`. A thread leaves out, and reports, a value that it cannot store. */
-export function changesFor({ journal }: Run, base: StateValues, values: object, onProblem: OnProblem): Change[] {
+export function changesFor({ journal }: Run, base: StateValues, values: object, onProblem?: OnProblem): Change[] {
   return Object.entries(values).flatMap(([key, value]): Change[] => {
     if (!journal.root.thread) return [{ path: [key], set: value }];
     try {
       return changesOf([key], Object.hasOwn(base, key) ? base[key] : undefined, value);
     } catch (error) {
-      onProblem(key, error);
+      onProblem?.(key, error);
       return [];
     }
   });
@@ -36,7 +36,7 @@ export function givenState({ journal }: Run, state: object | undefined): StateVa
 export function openingChanges(run: Run, base: StateValues, given: StateValues): Change[] {
   const missing = Object.entries(run.agent.fields).filter(([key]) => !Object.hasOwn(base, key));
   const values = missing.length > 0 ? { ...initialState(Object.fromEntries(missing)), ...given } : given;
-  return changesFor(run, base, values, () => {});
+  return changesFor(run, base, values);
 }
 
 /** A thread of format 1 holds updates. They go through today's reducers once, and what comes out is stored. */

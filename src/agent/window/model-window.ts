@@ -114,9 +114,12 @@ export class ModelWindow {
     return this.fitted(message, content, { index, view });
   }
 
+  /** One note for all the rewinds at a place, so that it can shrink to a count. */
   private rewound(view: View, isHere: (at: number) => boolean): Message[] {
-    const { rewinds } = this.conversation.sight;
-    return rewinds.flatMap(({ at, effects }) => (isHere(at) ? this.noteOf(REWOUND, effects, detailAt(at, view)) : []));
+    const rewinds = this.conversation.sight.rewinds.filter(({ at }) => isHere(at));
+    if (rewinds.length === 0) return [];
+    const effects = rewinds.flatMap((rewind) => rewind.effects);
+    return this.noteOf(REWOUND, effects, detailAt(rewinds[0].at, view));
   }
 
   /** A log of format 1, like a history that the application brought, does not say which calls were read-only. */

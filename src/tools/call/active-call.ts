@@ -29,6 +29,8 @@ export class ActiveCall {
   lock?: CallLock;
   /** The method has been called, so the call may have had its effect. */
   started = false;
+  /** Calls inside it have had effects that no log lists, so a failure leaves its outcome unknown. */
+  hasInnerEffects = false;
   ended = false;
   private instance?: Awaitable<object>;
   private madeRuntime?: ToolRuntime;

@@ -41,7 +41,8 @@ export async function execute(prepared: Ready): Promise<Executed> {
       lastError = error;
       const isUnknown = method.hasReturned || method.isRunning;
       if (attempt < retries && !isUnknown && !isFinal(error, ready) && !environment.signal?.aborted) continue;
-      return { kind: 'threw', ready, error, isUnknown: isUnknown || Object(error).outcome === 'unknown' };
+      const isPartial = active.hasInnerEffects || Object(error).outcome === 'unknown';
+      return { kind: 'threw', ready, error, isUnknown: isUnknown || isPartial };
     }
   }
 }
