@@ -112,6 +112,24 @@ describe('a thread of format 1', () => {
     expect([after.state, after.messages.slice(0, 5)]).toEqual([before.state, before.messages]);
   });
 
+  test('is not rewound to a state that no longer replays', async () => {
+    const threads = await format1();
+    const lease = await threads.acquire(ref);
+    const input = {
+      key: 'm:two',
+      type: 'input',
+      runId: 'r2',
+      messageId: 'two',
+      messages: [{ role: 'user', content: '2' }],
+    };
+    await lease.append([input], 'running');
+    await lease.release();
+    await writing(threads, { cart: append }).invoke('Hi', onThread);
+    const agent = writing(threads, { cart: { reducer: () => JSON.parse('{') } });
+    await expect(agent.threads.rewind('t', { before: 'two' })).rejects.toThrow('cannot be rewound this far');
+    expect((await agent.threads.read('t')).state).toEqual({ cart: ['tea', 'jam'] });
+  });
+
   test('that no longer replays fails clearly, can be read, and is repaired by the state option', async () => {
     const threads = await format1();
     const cart = {

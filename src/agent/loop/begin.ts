@@ -103,7 +103,12 @@ async function rewindTo(run: Run, id: string): Promise<{ entry: Entry; state: St
   const before = placeOfRequest(conversation, id);
   const turn = conversation.turns.findLast(({ start }) => start <= before)!;
   const earlier = await conversationAt(run, turn.start === before ? turn.first : turn.position + 1);
-  const state = earlier.state.needsReplay ? earlier.state.replay(agent.fields).values : earlier.state.stored;
+  const { values: state, failures } = earlier.state.replay(agent.fields);
+  for (const key of failures.keys()) {
+    throw new UsageError(
+      `The thread cannot be rewound this far: toolwright 0.1 stored "${key}" as updates, which today's reducer does not take.`,
+    );
+  }
   const { stored } = conversation.state;
   const gone = Object.fromEntries(Object.keys(stored).map((key) => [key, undefined]));
   const changes = changesFor(run, stored, { ...gone, ...state });
