@@ -27,7 +27,8 @@ const edges = {
   nestjs: ['chat', 'mcp', 'http/', 'tools/scan/', 'tools/results/'],
   temporal: ['agent/steps', 'storage/', 'tools/(environment|middleware|results/)'],
   testing: ['tools/call/(feedback|checks)', 'cli/terminal/(table|printable)'],
-  cli: ['storage/sqlite', 'testing', 'mcp', 'nestjs', 'models/', 'tools/'],
+  inspector: ['agent/(log/|loop/answers)', 'tools/', 'cli/counted'],
+  cli: ['inspector', 'storage/sqlite', 'testing', 'mcp', 'nestjs', 'models/', 'tools/'],
 };
 
 function forbid(folders, forbidden, message) {

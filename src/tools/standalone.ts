@@ -2,12 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { frozenCopy } from '../json/frozen-copy';
 import { notify } from '../messages/events';
 import { editOf } from '../messages/approval';
-import type { Decision } from '../messages/approval';
 import type { Message, ToolCall } from '../messages/message';
 import { withValues } from '../runtime/state';
 import type { ReadonlyState } from '../runtime/tool-runtime';
 import type { ActiveCall } from './call/active-call';
-import type { ToolLookup } from './call/call-request';
+import type { Approval, ToolLookup } from './call/call-request';
 import { execute } from './call/execute';
 import { FEEDBACK, interrupted, mustNotRepeat, withNotes } from './call/feedback';
 import { finalise } from './call/finalise';
@@ -51,12 +50,11 @@ export class Standalone {
     return outcome as Answered | Failed;
   }
 
-  /** With `canWait`, a call that needs approval waits, and is attempted again with its `decision`. */
-  async attempt(call: ToolCall, { canWait, decision }: { canWait: boolean; decision?: Decision }): Promise<Outcome> {
+  /** With `canWait`, a call that needs approval waits, and is attempted again with its `approval`. */
+  async attempt(call: ToolCall, { canWait, approval }: { canWait: boolean; approval?: Approval }): Promise<Outcome> {
     const { tools, environment, unknownCalls } = this;
     const { callbacks } = environment.config;
-    const approval = decision && { decision };
-    let edit = editOf(decision);
+    let edit = editOf(approval?.decision);
     const stages = async (active: ActiveCall): Promise<Outcome> => {
       const prepared = await prepare(active);
       edit ??= editOf(active.decided?.decision);
@@ -65,7 +63,7 @@ export class Standalone {
       return finalise(await execute(prepared));
     };
 
-    if (!decision) notify(callbacks, { type: 'tool_call', call });
+    if (!approval) notify(callbacks, { type: 'tool_call', call });
     const request = { tools, environment, idempotencyKey: randomUUID(), unknownCalls, canWait, approval };
     const outcome = await wrapCall({ ...request, call: edit ? withArguments(call, edit) : call }, stages);
     if (outcome.kind === 'stopped') notify(callbacks, { type: 'tool_result', message: interrupted(call) });

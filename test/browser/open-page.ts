@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
-import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
-import { startInspector } from '../../src/cli/inspector/server';
+import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
+import { Inspection } from '../../src/inspector/inspection';
+import { serve } from '../../src/inspector/server';
 
 export function launchChromium(): Promise<Browser> {
   const onPath = process.env.PATH!.split(delimiter).map((folder) => join(folder, 'chromium'));
@@ -18,7 +19,10 @@ export function launchChromium(): Promise<Browser> {
   return chromium.launch({ executablePath, args });
 }
 
-/** Gives a function that opens an inspector. After each test, the page must have logged no error and stayed at home. */
+/**
+ * Gives a function that opens an inspector, or the address of one.
+ * After each test, the page must have logged no error and stayed at home.
+ */
 export function pages() {
   jest.setTimeout(180_000);
   let browser: Browser;
@@ -34,7 +38,8 @@ export function pages() {
   });
 
   return async (subject, options: BrowserContextOptions & { address?: (url: string) => string } = {}) => {
-    const inspector = await startInspector(subject);
+    const inspector =
+      typeof subject === 'string' ? { url: subject, close: async () => {} } : await serve(new Inspection(subject));
     const page = await browser.newPage({ viewport: { width: 1360, height: 850 }, ...options });
     closers.push(() => page.close(), inspector.close);
     page.setDefaultTimeout(60_000);
@@ -53,7 +58,7 @@ export function pages() {
 
 export const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
 
-export const follow = (page: Page, name: string | RegExp) => page.getByRole('link', { name }).click();
+export const follow = (page: Page, name: string | RegExp) => page.getByRole('link', { name }).first().click();
 
 export const field = (page: Page, label: string) => page.getByLabel(label, { exact: true });
 
@@ -76,4 +81,17 @@ export async function setContext(page: Page, text: string) {
   await press(page, 'Context');
   await field(page, 'Context as JSON').fill(text);
   await press(page, 'Save');
+}
+
+/** The second click comes once the first has had its effect, which is when it does harm. */
+export async function doubleClick(page: Page, button: Locator, effect: () => Promise<unknown>) {
+  await button.click();
+  await effect();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+}
+
+export async function openChat(page: Page) {
+  await follow(page, /^Chat/);
+  return Object.assign(page, { log: page.getByRole('log'), timeline: page.getByRole('complementary') });
 }

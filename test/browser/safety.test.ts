@@ -1,5 +1,5 @@
 import { createTool, toolResult } from 'toolwright';
-import { shop } from '../cli/inspector/shop';
+import { shop } from '../inspector/shop';
 import { calls, tool } from '../support/script';
 import { field, follow, group, openTool, pages, press, say, sees } from './open-page';
 
@@ -29,17 +29,28 @@ test('shows markup in a description, a schema, a result and an error as text', a
   expect(await madeFromMarkup(page)).toBe(0);
 });
 
-test('shows markup from a model and a user as text', async () => {
+test('shows markup from a model and a user as no more than text', async () => {
   const page = await open(shop([{ reasoning: MARKUP, ...calls([MARKUP, { [MARKUP]: MARKUP }]) }, MARKUP]));
   await follow(page, 'Chat');
   await say(page, MARKUP);
   await sees(page.getByRole('complementary'), 'finished');
-  await page.getByRole('button', { name: 'Resume' }).waitFor({ state: 'detached' });
-  for (const summary of await page.locator('summary').all()) await summary.click();
-  expect(await page.locator('.from-user, .reasoning p, .from-model:last-of-type').allInnerTexts()).toEqual(
-    Array(3).fill(MARKUP),
-  );
+  await page.locator('.call').waitFor();
+  await sees(page.locator('.markdown'), 'link');
+  for (const summary of await page.locator(':is(.call, .reasoning, .step > details) > summary').all())
+    await summary.click();
+  expect(await page.locator('.from-user, .reasoning p').allInnerTexts()).toEqual([MARKUP, MARKUP]);
+  expect(await page.locator('.markdown').last().innerText()).toBe(MARKUP.replace('[link](/y)', 'link'));
   expect(await madeFromMarkup(page)).toBe(0);
+});
+
+test('shows an answer as Markdown, and loads no image of it', async () => {
+  const answer = '**Two** kettles:\n\n| a |\n|---|\n| `b` |\n\n![chart](/chart.png) [shop](https://shop.test/)';
+  const page = await open(shop([answer]));
+  await follow(page, 'Chat');
+  await say(page, 'Hello');
+  await sees(page.getByRole('log'), 'Image, not loaded: chart /chart.png');
+  await page.locator('.markdown a[href="https://shop.test/"][target=_blank]').waitFor();
+  expect(await page.locator('.markdown :is(strong, td code, img)').allInnerTexts()).toEqual(['Two', 'b']);
 });
 
 test('shows an image only if it is raster data', async () => {

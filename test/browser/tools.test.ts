@@ -1,9 +1,9 @@
 import { IsString } from 'class-validator';
 import { createTool } from 'toolwright';
 import { z } from 'zod';
-import { shop } from '../cli/inspector/shop';
+import { shop } from '../inspector/shop';
 import { never, tool } from '../support/script';
-import { field, follow, group, openTool, pages, press, sees, setContext } from './open-page';
+import { doubleClick, field, follow, group, openTool, pages, press, sees, setContext } from './open-page';
 
 const open = pages();
 
@@ -36,7 +36,7 @@ test('runs a tool from a form with lists and nested objects, and marks what is i
   await press(page, 'Add to lines');
   await field(page, 'sku').nth(1).fill('B');
   await field(page, 'quantity').nth(1).fill('3');
-  await press(page, 'Remove item 0');
+  await press(page, 'Remove lines[0]');
   await field(page, 'gift').selectOption({ label: 'false' });
   await press(page, 'Run');
   await sees(group(page, 'State changes'), 'orders 10 → 11');
@@ -61,6 +61,7 @@ const Payment = z.object({
 test('has fields for unions, records, dates and recursive schemas', async () => {
   const page = await open(shop([], { more: [echo(Payment)] }));
   await openTool(page, 'echo');
+  await field(page, 'method').selectOption({ label: 'card' });
   await field(page, 'number').fill('4242');
   await field(page, 'method').selectOption({ label: 'bank' });
   await field(page, 'iban').fill('NO93');
@@ -92,6 +93,7 @@ test('changes nothing but the edited field when a call is edited for approval', 
   await press(page, 'Edit');
   await field(page, 'name').fill('b');
   await press(page, 'Approve with edits');
+  await group(page, 'Edits').waitFor();
   expect(await group(page, 'Edits').getByRole('listitem').allInnerTexts()).toEqual(['tree.name "a" → "b"']);
 });
 
@@ -108,6 +110,96 @@ test('sends JSON as it is written, shows its repairs, and keeps it over a reload
   expect(await resultOf(page)).toMatchObject({ limit: 3 });
   await press(page, 'Form');
   expect(await field(page, 'query').inputValue()).toBe('kettle');
+});
+
+test('sends the defaults that it shows, and says at the field what it cannot send', async () => {
+  const properties = {
+    dryRun: { type: 'boolean', default: false },
+    mode: { enum: ['fast', 'safe'], default: 'safe' },
+    count: { type: 'integer' },
+    at: { type: 'string', format: 'date-time' },
+    tags: { type: 'array', items: { type: 'string' } },
+  };
+  const page = await open(shop([], { more: [echo({ type: 'object', properties })] }));
+  const problemAt = (path) => page.locator(`[data-path="${path}"] > .problem`);
+  await openTool(page, 'echo');
+  expect([await field(page, 'dryRun').inputValue(), await field(page, 'mode').inputValue()]).toEqual([
+    'false',
+    '"safe"',
+  ]);
+  await field(page, 'count').fill('12-');
+  await press(page, 'Add to tags');
+  await press(page, 'Run');
+  expect(await problemAt('count').innerText()).toContain('must be a number');
+  expect(await problemAt('tags[0]').innerText()).toContain('is empty');
+  await field(page, 'count').fill('');
+  await press(page, 'Remove tags[0]');
+  await field(page, 'at').fill('2026-03-01');
+  await press(page, 'Run');
+  expect(await problemAt('at').innerText()).toContain('the time is missing');
+  await field(page, 'at').fill('');
+  await press(page, 'Run');
+  await sees(page.getByRole('status'), 'finished');
+  expect(await resultOf(page)).toEqual({ dryRun: false, mode: 'safe' });
+
+  await press(page, 'JSON');
+  await field(page, 'Arguments as JSON').fill('{"count": null}');
+  await press(page, 'Form');
+  await press(page, 'Run');
+  expect(await problemAt('count').innerText()).toContain('would count it as left out');
+});
+
+test('runs a tool once for a double click, and shows the result of a call that was approved under Runs', async () => {
+  const ran = jest.fn(() => 'pong');
+  const page = await open(shop([], { more: [tool('ping', ran)] }));
+  await openTool(page, 'ping');
+  await doubleClick(page, page.getByRole('button', { name: 'Run', exact: true }), () => sees(page, 'pong'));
+  await openTool(page, 'refund');
+  await field(page, 'amount').fill('20');
+  await press(page, 'Run');
+  await sees(page, 'waits for your approval');
+  await follow(page, /^Runs/);
+  await press(page, 'Approve');
+  await sees(page.getByRole('status'), 'finished');
+  await follow(page, /^Tools/);
+  await sees(group(page, 'Result'), 'Refunded 20');
+  expect(await page.locator('.run .badge').allInnerTexts()).toEqual(['finished', 'approved by inspector']);
+  expect(ran).toHaveBeenCalledTimes(1);
+});
+
+test('folds a result of a megabyte into a tree, with its size, and copies it whole', async () => {
+  const result = {
+    rows: Array.from({ length: 3000 }, (_, id) => ({ id, note: 'n'.repeat(100) })),
+    log: 'x'.repeat(700_000),
+  };
+  const permissions = ['clipboard-read', 'clipboard-write'];
+  const page = await open(shop([], { more: [tool('dump', () => result)] }), { permissions });
+  await openTool(page, 'dump');
+  await press(page, 'Run');
+  const shown = group(page, 'Result');
+  await sees(shown, `${JSON.stringify(result).length.toLocaleString('en')} characters`);
+  await press(page, 'Copy');
+  await sees(shown, 'Copied');
+  expect(await page.evaluate('navigator.clipboard.readText()')).toBe(JSON.stringify(result));
+  await shown.getByText('"log"').click();
+  await shown.getByText('"rows"').click();
+  await sees(shown, 'Show more of 3,000 items');
+  await sees(shown, 'Show more than the first 4,000');
+  expect((await shown.innerText()).length).toBeLessThan(20_000);
+});
+
+test('puts the best match first among hundreds of tools, and names a tool whose guard throws', async () => {
+  const many = Array.from({ length: 300 }, (_, index) => tool(`get_user_${index}`, never));
+  const guarded = tool('audit', never, { enabled: ({ context }) => context.roles.includes('admin') });
+  const page = await open(shop([], { more: [...many, tool('get_user', () => 'Found.'), guarded] }));
+  await sees(page.getByRole('alert'), /enables audit throws\. TypeError/);
+  await setContext(page, '{"userId": "u2"}');
+  await page.getByRole('dialog').waitFor({ state: 'hidden' });
+  await field(page, 'Filter tools').fill('getUser');
+  await page.locator('.entry').first().click();
+  await page.getByRole('heading', { name: 'get_user', exact: true }).waitFor();
+  await press(page, 'Run');
+  await sees(group(page, 'Result'), 'Found.');
 });
 
 test('runs a call that needs approval only once it is approved', async () => {

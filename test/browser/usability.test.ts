@@ -1,4 +1,4 @@
-import { shop } from '../cli/inspector/shop';
+import { shop } from '../inspector/shop';
 import { calls } from '../support/script';
 import { follow, group, openTool, pages, press, say, sees } from './open-page';
 

@@ -71,11 +71,11 @@ async function checkedResult(run: Run, found: FoundCall, result: ExternalResult)
 }
 
 /** A sub-agent has tools of its own, and a script those of the agent that it runs in. */
-function toolOf({ tools }: Run, { outerNames, progress }: FoundCall): ScannedTool | undefined {
-  const own = outerNames.reduce(
-    (lookup: Pick<typeof tools, 'find'>, name) => lookup.find(name)?.options[INNER_TOOLS] ?? lookup,
-    tools,
-  );
+export function toolOf(
+  { tools }: { tools: Pick<Run['tools'], 'find'> },
+  { outerNames, progress }: FoundCall,
+): ScannedTool | undefined {
+  const own = outerNames.reduce((lookup, name) => lookup.find(name)?.options[INNER_TOOLS] ?? lookup, tools);
   return own.find(progress.call.name);
 }
 

@@ -64,6 +64,7 @@ export function adoptRoute(declared: DeclaredTool, home: Home, report: Report): 
     complete: (tool) => ({
       ...tool,
       answerTo,
+      route: () => `${route.verb} ${addressOf(home.component, handler, home.application).path}`,
       // The request builds a request-scoped controller. Another is needed only as the `this` of an option.
       resolve: Object.values(options).some(isFunction) ? tool.resolve : () => home.component.instance,
       options: guardedBy(({ runtime }) => route.requireCredentials(runtime, tool), tool.options),

@@ -45,6 +45,8 @@ export interface ScannedTool extends Signature {
   owner: Class;
   /** Gives the toolkit's instance. A container gets the runtime of the call that it is for. */
   resolve(call?: { readonly runtime: ToolRuntime }): Awaitable<object>;
+  /** For a tool that is an HTTP route, such as `GET /users/:id`. */
+  route?(): string;
   /** A framework's way to run the tool, round `callMethod` or in its place. */
   run?(callMethod: () => unknown, args: Record<string, unknown>, runtime: ToolRuntime): Promise<unknown>;
   /** The text of an error that the tool's framework means for the caller. It is an answer, so it is not retried. */
