@@ -60,12 +60,12 @@ const sections = {
     ]),
   ]),
   turns: table([
-    ['Threads in', 'Calls in the turn', 'Earlier turns', 'CPU ms', 'LangGraph', 'Wall ms', 'LangGraph'],
+    ['Threads in', 'Calls in the turn', 'Earlier turns', 'CPU ms', 'LangGraph', 'Ratio'],
     ...read('results/storage-turns.json').map(({ name, calls, earlier, ours, theirs }) => [
       name,
       calls,
       earlier,
-      ...[ours.cpuMs, theirs.cpuMs, ours.wallMs, theirs.wallMs].map(figure),
+      ...[ours.cpuMs, theirs.cpuMs, ours.cpuMs / theirs.cpuMs].map(figure),
     ]),
   ]),
   pages: table([

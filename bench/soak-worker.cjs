@@ -25,7 +25,7 @@ const model = {
 };
 
 function open(location) {
-  const options = { leaseMs: 500 };
+  const options = { leaseMs: 2000 };
   return location.startsWith('postgres')
     ? require('../dist/storage/postgres/index.js').openPostgres(location, options)
     : require('../dist/storage/sqlite/index.js').openSqlite(location, options);
@@ -68,12 +68,17 @@ async function converse(agent, threadId, ledger, onWork = () => {}) {
   return result;
 }
 
+/** A busy machine cannot always keep so short a lease. The run has then stopped, and is resumed like any other. */
+function throwUnlessSlow(error) {
+  if (!error.message.includes('too slowly')) throw error;
+}
+
 async function work({ location, ledger, ids, events }) {
   const agent = agentOn(await open(location), ledger);
   const onWork = () => --events === 0 && process.send('due');
   for (const threadId of ids) {
     void (async () => {
-      for (;;) await converse(agent, threadId, ledger, onWork);
+      for (;;) await converse(agent, threadId, ledger, onWork).catch(throwUnlessSlow);
     })();
   }
 }

@@ -1,6 +1,6 @@
 // node bench/soak.mjs [kills] [seed] [SQLite | PostgreSQL]   Kills processes at random in mid-run, and compares the threads
-// with a ledger of effects in a plain file. Run `npm run build` first. It starts a PostgreSQL of its own on loopback.
-import assert from 'node:assert/strict';
+// with a ledger of effects in a plain file. SIGTERM makes it compare at once.
+// Run `npm run build` first. It starts a PostgreSQL of its own on loopback.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -11,8 +11,8 @@ import { withDatabases } from './databases.mjs';
 import shop from './soak-worker.cjs';
 
 const [kills = 1000, seed = 1] = process.argv.slice(2).map(Number);
-/** Processes that work on the database at once. */
-const LANES = 4;
+/** Processes that work on the database at once. SQLite takes one writer at a time. */
+const LANES = { SQLite: 2, PostgreSQL: 10 };
 const THREADS_PER_PROCESS = 3;
 /** After so many kills a lane goes on to new threads, so that a process spends its life writing and not reading. */
 const KILLS_PER_THREAD = 10;
@@ -23,10 +23,14 @@ const LONGEST_DELAY_MS = 10;
 let state = seed;
 const random = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
 
-async function killOften(program, setting) {
+let isStopped = false;
+process.on('SIGTERM', () => (isStopped = true));
+
+async function killOften(program, setting, lanes) {
   const threadIds = new Set();
+  const ends = { kills: 0, crashes: 0 };
   const lane = async (_, number) => {
-    for (let kill = 0; kill < kills / LANES; kill++) {
+    for (let kill = 0; kill < kills / lanes && !isStopped; kill++) {
       const group = `${number}.${Math.floor(kill / KILLS_PER_THREAD)}`;
       const ids = Array.from({ length: THREADS_PER_PROCESS }, (_, index) => `${group}.${index}`);
       for (const id of ids) threadIds.add(id);
@@ -39,11 +43,11 @@ async function killOften(program, setting) {
       await Promise.race([once(child, 'message'), exited]);
       await sleep(random() * LONGEST_DELAY_MS);
       child.kill('SIGKILL');
-      assert.equal((await exited)[1], 'SIGKILL', 'A process failed by itself.');
+      ends[(await exited)[1] === 'SIGKILL' ? 'kills' : 'crashes']++;
     }
   };
-  await Promise.all(Array.from({ length: LANES }, lane));
-  return threadIds;
+  await Promise.all(Array.from({ length: lanes }, lane));
+  return { threadIds, ends };
 }
 
 async function audit(setting, threadIds) {
@@ -91,9 +95,9 @@ await withDatabases(async (locations, folder) => {
   for (const [name, location] of Object.entries(locations)) {
     if (name !== (process.argv[4] ?? name)) continue;
     const setting = { location, ledger: path.join(folder, `${name}.ledger`) };
-    const threadIds = await killOften(program, setting);
+    const { threadIds, ends } = await killOften(program, setting, LANES[name]);
     const found = await audit(setting, threadIds);
-    console.log(name, { kills, threads: threadIds.size, ...found });
-    if (Object.values(found.faults).some(Boolean)) process.exitCode = 1;
+    console.log(name, { ...ends, threads: threadIds.size, ...found });
+    if (ends.crashes > 0 || Object.values(found.faults).some(Boolean)) process.exitCode = 1;
   }
 });

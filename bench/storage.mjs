@@ -9,7 +9,7 @@ import { openSqlite } from 'toolwright/sqlite';
 import { load } from './contestants.mjs';
 import { withDatabases } from './databases.mjs';
 import { scriptedModel } from './model.mjs';
-import { makeTools, median, output, range, save, steps, timed } from './workloads.mjs';
+import { call, makeTools, median, output, range, save, timed } from './workloads.mjs';
 
 const isPostgres = (location) => location.startsWith('postgres');
 let serial = 0;
@@ -41,7 +41,7 @@ async function turns(server) {
   for (const [calls, earlier] of [
     [1, 0],
     [10, 0],
-    [1, 100],
+    [1, 30],
   ]) {
     const storage = await (await fresh(server)).open();
     const checkpointer = await checkpointerAt((await fresh(server)).location);
@@ -50,7 +50,8 @@ async function turns(server) {
       ['toolwright', storage.threads],
       ['langchain', checkpointer],
     ]) {
-      const model = scriptedModel(steps(calls));
+      // New replies each time, since LangGraph replaces a message whose id it has seen.
+      const model = scriptedModel((step) => (step < calls ? { calls: [call(++serial)] } : { text: 'done' }));
       const agent = (await load(id))(model, { tools: await makeTools(1, async () => output), maxSteps: 100, threads });
       const turn = async (threadId = crypto.randomUUID()) => {
         model.count = 0;
@@ -60,7 +61,7 @@ async function turns(server) {
       jobs.push(() => turn(earlier ? 'long' : undefined));
     }
     // The same number of turns for each, since a turn on the long thread makes it longer.
-    const [ours, theirs] = await timed(jobs, { runs: earlier ? 2 : 100 / calls });
+    const [ours, theirs] = await timed(jobs, { runs: earlier ? 2 : 20 / calls });
     rows.push({ calls, earlier, ours, theirs });
     await storage.close();
     await checkpointer.end?.();

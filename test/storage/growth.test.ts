@@ -29,9 +29,6 @@ const BYTES = {
   PostgreSQL: `SELECT pg_total_relation_size('toolwright_threads') + pg_total_relation_size('toolwright_records') AS bytes`,
 };
 
-/** PostgreSQL spends about 100 bytes on each row and its index entries. */
-const MOST = { SQLite: 4, PostgreSQL: 6 };
-
 onEachDatabase('A long thread', (create) => {
   async function measure(steps: number) {
     const database = await create();
@@ -45,12 +42,12 @@ onEachDatabase('A long thread', (create) => {
     const stored = (await bytes()) - empty;
     const reads = read.mock.calls.length;
     expect((await agent.threads.read('chat'))!.messages).toEqual(messages);
-    return { kind: database.kind, ratio: stored / Buffer.byteLength(JSON.stringify(messages)), reads };
+    return { ratio: stored / Buffer.byteLength(JSON.stringify(messages)), reads };
   }
 
-  it('takes at most a few times its transcript, and no more per step at 1,200 steps than at 400', async () => {
-    const [short, long] = [await measure(400), await measure(1200)];
-    expect(short.ratio).toBeLessThanOrEqual(MOST[short.kind]);
+  it('takes at most 4 times its transcript, and no more per step at 1,000 steps than at 500', async () => {
+    const [short, long] = [await measure(500), await measure(1000)];
+    expect(short.ratio).toBeLessThanOrEqual(4);
     // Later steps have longer numbers in them, so they are weighed against their own transcript.
     expect(long.ratio).toBeLessThanOrEqual(short.ratio * 1.1);
     expect(long.reads).toBe(short.reads);

@@ -250,6 +250,7 @@ test('a run whose workflow was terminated is finished before the next message', 
 });
 
 test('a run whose thread went to an in-process run while no worker lived leaves that thread alone', async () => {
+  await cluster.workers(1);
   const run = await client.start(script(calls(['repeatable', { label: 'lost', gate: 'lost' }]), 'Never.'), {
     threadId: 'lost',
   });
