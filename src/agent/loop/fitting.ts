@@ -109,7 +109,7 @@ export class Fitting {
     const { compaction, fits } = planCompaction(window, view, space);
     if (!fits && isBudget) {
       throw new UsageError(
-        `The system prompt, the tools and the latest user message alone pass the contextBudget of ${limit} tokens. ` +
+        `The system prompt, the tools${summaryTokens > 0 ? ', the room for a summary' : ''} and the latest user message alone pass the contextBudget of ${limit} tokens. ` +
           'Raise the budget, shorten the message, or send fewer tools with toolSearch.',
       );
     }
