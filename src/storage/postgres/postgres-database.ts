@@ -4,7 +4,7 @@ import { requireOptional } from '../../errors/require-optional';
 import { DEFAULT_TIMEOUT_MS } from '../options';
 import type { DatabaseOptions } from '../options';
 import { Calls } from '../sql/calls';
-import { codeOfError, databaseFailure, numberParameters } from '../sql/database';
+import { CACHED_STATEMENTS, codeOfError, databaseFailure, numberParameters } from '../sql/database';
 import type { Database, Parameters, Transaction } from '../sql/database';
 import { EXTEND_THREAD } from '../sql/sql-threads';
 import type { Appended, Batch, Holder } from '../threads/thread-table';
@@ -53,6 +53,7 @@ export class PostgresDatabase implements Database {
   private readonly calls = new Calls('PostgreSQL');
   private readonly pool: PostgresPool;
   private readonly ownPool?: { end(): Promise<void> };
+  private readonly statements = new Map<string, { text: string; names: string[] }>();
   private hasConnected = false;
 
   private constructor(
@@ -121,8 +122,13 @@ export class PostgresDatabase implements Database {
   }
 
   private statement(sql: string, parameters: Parameters): [text: string, values: unknown[]] {
-    const { text, names } = numberParameters(sql.replaceAll('$now', NOW), '$');
-    return [inSchema(text, this.schema), names.map((name) => (name === 'schema' ? this.schema : parameters[name]))];
+    let known = this.statements.get(sql);
+    if (!known) {
+      const { text, names } = numberParameters(sql.replaceAll('$now', NOW), '$');
+      if (this.statements.size >= CACHED_STATEMENTS) this.statements.clear();
+      this.statements.set(sql, (known = { text: inSchema(text, this.schema), names }));
+    }
+    return [known.text, known.names.map((name) => (name === 'schema' ? this.schema : parameters[name]))];
   }
 
   private async migrateOn(client: PostgresClient, work: (transaction: Transaction) => Promise<void>): Promise<void> {

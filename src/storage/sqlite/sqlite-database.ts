@@ -6,14 +6,13 @@ import { StorageError } from '../../errors';
 import { DEFAULT_TIMEOUT_MS } from '../options';
 import type { DatabaseOptions } from '../options';
 import { Calls } from '../sql/calls';
-import { codeOfError, numberParameters } from '../sql/database';
+import { CACHED_STATEMENTS, codeOfError, numberParameters } from '../sql/database';
 import type { Database, Parameters, Transaction } from '../sql/database';
 import { EXTEND_THREAD } from '../sql/sql-threads';
 import type { Appended, Batch, Holder, LeaseRow } from '../threads/thread-table';
 import { now, pause } from '../time';
 import { sqliteDialect } from './dialect';
 
-const CACHED_STATEMENTS = 200;
 const LONGEST_PAUSE_MS = 20;
 const INSERT_RECORD = 'INSERT INTO toolwright_records VALUES ($thread, $position, $key, $body)';
 
