@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isPromise } from '../../async/promises';
 import { ToolException, UsageError } from '../../errors';
 import { wrapped } from '../middleware';
 import type { MethodRequest } from '../middleware';
@@ -56,7 +57,14 @@ function callMethod({ active, tool, instance, args, values }: Ready): unknown {
   }
   active.checkOpen();
   active.started = true;
-  const call = (): unknown => method.apply(instance, values);
+  const call = (): unknown => {
+    const value: unknown = method.apply(instance, values);
+    if (!tool.run || !active.lock || !isPromise(value)) return value;
+    // An interceptor may give up on a method that goes on.
+    const running = Promise.resolve(value);
+    active.lock.work.push(running);
+    return running;
+  };
   const work = awaitResult(tool.run ? tool.run(call, args, active.runtime) : call(), () => active.signal);
   active.lock?.work.push(work);
   return work;

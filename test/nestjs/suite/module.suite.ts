@@ -13,7 +13,7 @@ import {
   UseInterceptors,
 } from '@nestjs/common';
 import { ContextIdFactory, NestFactory, REQUEST } from '@nestjs/core';
-import { map } from 'rxjs';
+import { map, of, timeout } from 'rxjs';
 import { AgentExecutor, Arg, createTool, Tool, Toolkit } from 'toolwright';
 import { ToolwrightModule } from 'toolwright/nestjs';
 import { as, gate, moduleOf, obedientModel, start } from './application';
@@ -43,6 +43,35 @@ describe('a tool on a provider', () => {
     }
     const { call } = await start({ providers: [Kit], setUp: (app) => app.useGlobalInterceptors(wrap('global')) });
     assert.deepEqual(await call('read', { key: 'inner' }), ['success', { outer: { inner: 1 } }]);
+  });
+
+  test('keeps its lock after an interceptor has given up on it', async () => {
+    const [slow, order] = [gate(), []];
+    const givesUp = { intercept: (_, next) => next.handle().pipe(timeout({ first: 20, with: () => of('late') })) };
+    @Injectable()
+    class Kit {
+      @Tool({ ...described, lock: () => 'one' })
+      @UseInterceptors(givesUp)
+      async slow() {
+        await slow.opened;
+        order.push('slow');
+      }
+
+      @Tool({ ...described, lock: () => 'one' })
+      next() {
+        order.push('next');
+      }
+
+      @Tool(described)
+      free() {}
+    }
+    const { call } = await start({ providers: [Kit] });
+    assert.deepEqual(await call('slow'), ['success', 'late']);
+    const waiting = call('next');
+    await call('free');
+    slow.open();
+    await waiting;
+    assert.deepEqual(order, ['slow', 'next']);
   });
 
   test('gives the model the body of an HttpException below 500, after wrapMethod has seen it', async () => {
