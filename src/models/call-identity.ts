@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { wellFormed } from '../json/well-formed';
-import type { AssistantMessage, ProviderData, ToolCall } from '../messages/message';
+import type { AssistantMessage, ProviderData, ToolCall, ToolMessage } from '../messages/message';
 import type { ModelTarget } from './target';
 
 const PORTABLE_ID = /^[\w-]{1,40}$/;
@@ -34,8 +34,13 @@ export function keptIds({ toolCalls }: AssistantMessage, target: ModelTarget): S
   return ids;
 }
 
+/** The id under which a result is sent, given the `keptIds` of the reply that it answers. */
+export function resultId({ toolCallId }: ToolMessage, kept: Set<string> | undefined, target: ModelTarget): string {
+  return kept?.has(toolCallId) ? toolCallId : foreignId(toolCallId, target);
+}
+
 /** An id that the target takes. The same id always gives the same one, so calls and results stay paired. */
-export function foreignId(id: string, target: ModelTarget): string {
+function foreignId(id: string, target: ModelTarget): string {
   if (fits(id, target)) return id;
   return createHash('sha256').update(id).digest('base64').replace(/\W/g, '').slice(0, 9);
 }

@@ -1,6 +1,6 @@
 import { textOf } from '../../messages/content';
 import type { AssistantMessage, Content, ContentPart, Message, ToolCall, ToolMessage } from '../../messages/message';
-import { foreignId, keptIds, ownData, wireCall } from '../call-identity';
+import { keptIds, ownData, resultId, wireCall } from '../call-identity';
 import { inlineData, isPdf, mediaAfterResults, partFor } from '../media';
 import type { MediaPart } from '../media';
 import { withTexts } from '../reasoning-spans';
@@ -48,7 +48,7 @@ export async function promptFor(
       const content = replyParts(message, target);
       if (content.length > 0) prompt.push({ role: 'assistant', content });
     } else if (message.role === 'tool') {
-      const id = kept?.has(message.toolCallId) ? message.toolCallId : foreignId(message.toolCallId, target);
+      const id = resultId(message, kept, target);
       const result = { ...callNames(message, id, target), output: outputOf(message, partsOf(message.content), isV3) };
       // Gemini wants the results of one reply in one message.
       if (last?.role === 'tool') (last.content as object[]).push(result);

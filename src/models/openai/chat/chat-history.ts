@@ -1,5 +1,5 @@
 import type { AssistantMessage, Content, ContentPart, Message } from '../../../messages/message';
-import { foreignId, keptIds, ownData, wireCall } from '../../call-identity';
+import { keptIds, ownData, resultId, wireCall } from '../../call-identity';
 import { isPdf, mediaAfterResults, partFor } from '../../media';
 import type { MediaPart } from '../../media';
 import type { Preset } from '../../presets';
@@ -28,7 +28,7 @@ export function chatHistory(target: Target): (messages: readonly Message[]) => s
         const text = replyText(message, target);
         if (text) texts.push(text);
       } else if (message.role === 'tool') {
-        const id = kept?.has(message.toolCallId) ? message.toolCallId : foreignId(message.toolCallId, target);
+        const id = resultId(message, kept, target);
         texts.push(JSON.stringify({ role: 'tool', tool_call_id: id, content: wireContent(message.content) }));
       } else texts.push(JSON.stringify({ role: message.role, content: wireContent(message.content) }));
     }

@@ -1,6 +1,6 @@
 import { textOf } from '../../../messages/content';
 import type { Content, ContentPart, Message } from '../../../messages/message';
-import { foreignId, keptIds } from '../../call-identity';
+import { keptIds, resultId } from '../../call-identity';
 import { isPdf, partFor } from '../../media';
 import { inTurns } from '../../role-order';
 import type { Target } from '../../target';
@@ -16,7 +16,7 @@ export function responsesHistory(target: Target): (messages: readonly Message[])
     let approvals: Set<string> | undefined;
     const texts = messages.map((message) => {
       if (message.role === 'tool') {
-        const id = kept?.has(message.toolCallId) ? message.toolCallId : foreignId(message.toolCallId, target);
+        const id = resultId(message, kept, target);
         return JSON.stringify({
           type: 'function_call_output',
           call_id: id,
