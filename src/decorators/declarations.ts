@@ -1,8 +1,7 @@
 import 'reflect-metadata';
 import type { ToolRuntime } from '../runtime/tool-runtime';
-import type { ArgsOptions } from './value-options';
 import type { ToolOptions } from './tool-options';
-import type { SchemaSource, ValueOptions } from './value-options';
+import type { ArgsOptions, SchemaSource, ValueOptions } from './value-options';
 
 export type ParameterDeclaration =
   | { kind: 'arg'; name: string; options: ValueOptions }

@@ -26,7 +26,7 @@ export function serializationOf(toolkit: object, method: string | symbol): Seria
  * What class-transformer's decorators say about showing instances of one class. Its `instanceToPlain` cannot do the
  * job: it ignores `toJSON`, and calls the properties that are functions.
  */
-export class Exposure {
+class Exposure {
   /** The `@Expose`d properties, which include getters. */
   readonly exposed = new Map<string, ExposeOptions>();
   private readonly excluded: Set<string>;

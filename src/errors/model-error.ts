@@ -1,6 +1,6 @@
 import { ToolwrightError } from './toolwright-error';
 
-export interface ModelErrorDetails {
+interface ModelErrorDetails {
   provider: string;
   status?: number;
   code?: string;

@@ -21,7 +21,7 @@ export type AgentEvent<State = Record<string, unknown>, Output = unknown> =
   | { type: 'done'; result: AgentResult<State, Output> };
 
 /** The events that a run raises only with `detailed: true`. */
-export type DetailEvent =
+type DetailEvent =
   | { type: 'step_start' }
   /** More of the JSON of a call's arguments. A `reset` takes it back. */
   | { type: 'arguments'; id: string; name: string; text: string }

@@ -1,7 +1,6 @@
-import type { JsonSchema } from '../messages/tool-definition';
+import type { JsonSchema, ToolDefinition } from '../messages/tool-definition';
 import type { AssistantMessage, Message } from '../messages/message';
 import type { Usage } from '../messages/usage';
-import type { ToolDefinition } from '../messages/tool-definition';
 
 /** A tool that the provider runs itself, in the provider's own words: `{ type: 'web_search' }`. */
 export interface ServerTool {

@@ -1,7 +1,7 @@
 import { UsageError } from '../errors';
 import { isPlainObject } from '../json/plain-json';
 import { LONGEST_TIMER_MS } from '../async/timer-limit';
-import { FLAG, FUNCTION, isFunction, optionMistakes } from '../options/check-options';
+import { FLAG, FUNCTION, isFunction, isText, optionMistakes } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
 
 /** What toolwright uses of an `openai` client, so that one of version 6 or 7, CommonJS or ESM, fits. */
@@ -53,8 +53,8 @@ const isHeader = ([name, value]: [string, unknown]): boolean =>
   /^[\w!#$%&'*+.^`|~-]+$/.test(name) && typeof value === 'string' && /^[\t -~\x80-\xff]*$/.test(value);
 
 const RULES: OptionRules<ChatModelOptions> = {
-  apiKey: [(value) => typeof value === 'string', 'a string'],
-  baseURL: [(value) => typeof value === 'string', 'a string'],
+  apiKey: [isText, 'a string'],
+  baseURL: [isText, 'a string'],
   headers: [
     (value) => isPlainObject(value) && Object.entries(value).every(isHeader),
     'an object of texts without line breaks, by header name',

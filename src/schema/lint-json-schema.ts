@@ -1,5 +1,6 @@
 import type { JsonSchema } from '../messages/tool-definition';
 import { isObject } from '../json/json-value';
+import { isText } from '../options/check-options';
 import { CONSTRAINTS, isPattern } from './keywords';
 import { resolvePointer } from './structure/rule';
 import { HOLDERS, IN_PLACE, NAMED_HOLDERS, subschemas } from './structure/subschemas';
@@ -8,7 +9,6 @@ type Demand = [string, (value: unknown) => boolean];
 
 const TYPES: unknown[] = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
 const isSchema = (value: unknown): boolean => isObject(value) || typeof value === 'boolean';
-const isText = (value: unknown): boolean => typeof value === 'string';
 const isListOf = (value: unknown, test: (item: unknown) => boolean): boolean =>
   Array.isArray(value) && value.every(test);
 const isFilled = (value: unknown): boolean => Array.isArray(value) && value.length > 0;

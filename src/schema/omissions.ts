@@ -5,6 +5,7 @@ import { formatPath, keysOf } from './problems';
 import type { Findings, Path } from './problems';
 import { membersOf, withBranches } from './structure/branches';
 import { isBlank } from './structure/repair';
+import type { Rule } from './structure/rule';
 import type { Structure } from './structure/structure';
 
 /** The paths at which `null` was sent, and which repair left out. */
@@ -27,7 +28,7 @@ export function droppedNulls(sent: unknown, repaired: unknown): string[] {
 
 /** The JSON without each optional `""` that a validator refused, or the very same JSON if there is none. */
 export function withoutRefusedBlanks(json: unknown, findings: Findings, structure: Structure): unknown {
-  const without = (value: unknown, rules: ReturnType<typeof membersOf>, keys: (string | number)[]): unknown => {
+  const without = (value: unknown, rules: Rule[], keys: (string | number)[]): unknown => {
     if (typeof value !== 'object' || value === null) return value;
     const [next, ...rest] = keys;
     return rewrite(value, (member, key) => {

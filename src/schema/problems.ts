@@ -4,7 +4,7 @@ import { excerpt } from '../json/excerpt';
 /** A place in a value, as a chain of keys. The value as a whole is `undefined`. */
 export type Path = { readonly parent: Path; readonly key: string | number } | undefined;
 
-export interface Finding {
+interface Finding {
   path: Path;
   message: string;
   /** The text comes from the user's own validators, so it may quote anything. */

@@ -124,7 +124,7 @@ function matches(expected: unknown, actual: unknown): boolean {
     return isAsLong && expected.every((item, index) => matches(item, actual[index]));
   }
   if (!isPlainObject(expected)) return isDeepStrictEqual(expected, actual);
-  return isObject(actual) && Object.entries(expected).every(([key, value]) => matches(value, (actual as Fields)[key]));
+  return isObject(actual) && Object.entries(expected).every(([key, value]) => matches(value, actual[key]));
 }
 
 function describe({ name, args }: { name: string; args?: unknown }): string {

@@ -1,8 +1,7 @@
-import type { JsonSchema } from '../../messages/tool-definition';
+import type { JsonSchema, ToolDefinition } from '../../messages/tool-definition';
 import { DefinitionError } from '../../errors';
 import type { AssistantMessage } from '../../messages/message';
 import { readJson } from '../../json/read-json';
-import type { ToolDefinition } from '../../messages/tool-definition';
 import type { ModelSetup } from '../chat-model';
 import { OPENAI_STRICT_LIMITS } from '../presets';
 import { rememberFrozen } from '../remember';

@@ -13,7 +13,7 @@ import {
   valuesOf,
 } from '../schema-shape';
 
-export interface StrictSchema {
+interface StrictSchema {
   schema: JsonSchema;
   /** Why the schema does not fit. Where there is any, `schema` must not be used. */
   problems: string[];

@@ -1,7 +1,7 @@
 import type { Property } from './properties';
 
 /** What can be learnt of a property's `@ValidateIf` by trying it on values. */
-export interface Applicability {
+interface Applicability {
   /** The validators apply to every value that is there, so their rules may be shown as they are. */
   isAlways: boolean;
   /** It is `(object, value) => value !== null`, class-validator's way to say "required, and may be null". */

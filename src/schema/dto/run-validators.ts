@@ -1,5 +1,6 @@
 import { types } from 'node:util';
 import type { ValidationArguments } from 'class-validator';
+import { isPromise } from '../../async/promises';
 import type { Class } from '../../decorators/value-options';
 import { isPlainObject } from '../../json/plain-json';
 import type { JsonObject } from '../../json/json-value';
@@ -64,7 +65,7 @@ export class Validation {
     const verdict: unknown = validator.implementation().validate(subject, args);
     if (verdict === true) return;
     const record = (): void => this.findings.add(path, () => this.describe(validator, args), true);
-    if (typeof (verdict as PromiseLike<unknown> | undefined)?.then === 'function') {
+    if (isPromise(verdict)) {
       this.pending.push(Promise.resolve(verdict).then((isValid) => (isValid ? undefined : record)));
     } else if (!verdict) {
       record();

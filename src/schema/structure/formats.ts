@@ -1,6 +1,6 @@
 import { isDate, isDateTime } from './dates';
 
-export type FormatTest = (value: unknown) => boolean;
+type FormatTest = (value: unknown) => boolean;
 
 const OWN_FORMATS = new Map<string, (text: string) => boolean>([
   ['date', isDate],

@@ -13,7 +13,7 @@ export const isBlank = (value: unknown): boolean => typeof value === 'string' &&
 /** Mends the slips in one input that can be mended without loss. It copies what it changes, and nothing else. */
 export class Repair {
   /** Numbers that were not written as JavaScript would write them, so their text is unknown. */
-  readonly respelled: Set<number>;
+  private readonly respelled: Set<number>;
   private readonly results = new Memo<unknown>();
   private readonly readings = new Map<string, unknown>();
 
