@@ -4,6 +4,9 @@ import { project, SHOP } from './project';
 
 const { folder, run, feed, json } = project({
   'shop.js': SHOP,
+  'safe.js': `
+    const { tool } = require('./shop');
+    exports.tools = [tool('look', () => '', { readOnly: true }), tool('put', () => '', { idempotent: true })];`,
   'more.js': `
     const { Command, createAgent, toolResult } = require('toolwright');
     const { tool } = require('./shop');
@@ -29,6 +32,11 @@ describe('list and schema', () => {
       /^Tool .*\nrefund\(amount\) +\d+ +It does refund\. \[approval\]\n.*3 tools, about \d+ tokens/s,
     );
     expect([code, stderr]).toEqual([0, 'noise\n'.repeat(3)]);
+  });
+
+  test('tell a read-only tool from one that is only idempotent', async () => {
+    const { stdout } = await run('list', 'safe.js');
+    expect(stdout).toMatch(/It does look\. \[readOnly\]\n.*It does put\. \[idempotent\]\n/);
   });
 
   test('leave out what is not enabled for a context', async () => {

@@ -19,8 +19,10 @@ export async function list(line: CommandLine): Promise<number> {
   const tools = (await definitionsOf(subject, line.flags)).map((definition) => {
     const { name, description, parameters } = definition;
     const { toolkit, options } = subject.tools.lookup.find(name)!;
-    const { approval, enabled, returnDirect, idempotent } = options;
-    const traits = Object.entries({ approval, conditional: enabled, returnDirect, idempotent });
+    const { approval, enabled, returnDirect, readOnly } = options;
+    // Every read-only tool is idempotent too, which need not be said.
+    const idempotent = options.idempotent && !readOnly;
+    const traits = Object.entries({ approval, conditional: enabled, returnDirect, readOnly, idempotent });
     return {
       name,
       toolkit,
