@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { isObject } from '../json/json-value';
 
 /** The command was typed wrongly. Its exit code is 2. */
 export class CommandLineError extends Error {}
@@ -29,7 +30,7 @@ export const OPTIONS = {
 
 export type OptionName = keyof typeof OPTIONS;
 
-export interface CommandSpec {
+interface CommandSpec {
   /** `<required>` or `[optional]`. */
   operands: string[];
   help: string;
@@ -161,7 +162,7 @@ function objectOf(name: string, text: string | undefined): Record<string, unknow
   if (text === undefined) return undefined;
   try {
     const value = JSON.parse(text);
-    if (Array.isArray(value) || typeof value !== 'object' || value === null) throw new Error('It is not one');
+    if (!isObject(value)) throw new Error('It is not one');
     return value;
   } catch (error) {
     throw new CommandLineError(`--${name} must be a JSON object, such as '{"key":1}'. ${(error as Error).message}.`);

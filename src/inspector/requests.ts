@@ -1,5 +1,5 @@
 import { isPlainObject } from '../json/plain-json';
-import { isText } from '../options/check-options';
+import { FLAG, isText, LIST } from '../options/check-options';
 import type { Rule } from '../options/check-options';
 import type { Api } from './protocol';
 import { Refusal } from './refusal';
@@ -11,7 +11,6 @@ function isVerdict(value: unknown): boolean {
 
 const STRING: Rule = [isText, 'a string'];
 const INTEGER: Rule = [Number.isSafeInteger, 'an integer'];
-const FLAG: Rule = [(value) => typeof value === 'boolean', 'true or false'];
 const verdict: Rule = [isVerdict, 'a decision or a result'];
 const context: Rule = [isPlainObject, 'an object'];
 const thread = { threadId: STRING, context };
@@ -25,7 +24,7 @@ const REQUESTS: { [Name in keyof Api]: Record<keyof Parameters<Api[Name]>[0], Ru
   decide: { runId: STRING, verdict, context },
   stop: { runId: STRING, context },
   changes: { since: INTEGER, context },
-  send: { ...thread, text: STRING, seen: [Array.isArray, 'a list'] },
+  send: { ...thread, text: STRING, seen: LIST },
   answer: { ...thread, callId: STRING, verdict },
   resume: thread,
   cancel: thread,

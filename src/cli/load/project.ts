@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { resolve } from 'node:path';
 import type TypeScript from 'typescript';
-import { isTypeScript } from './module-format';
 import { tsconfigOf } from './tsconfig';
 import { compilerFor, throwIfAny } from './typescript';
 import type { Compiler } from './typescript';
@@ -67,16 +66,14 @@ export class Project {
     return code;
   }
 
-  /** Whether a file has a top-level `await` or `import.meta`, which CommonJS cannot run. */
+  /** Whether a TypeScript file has a top-level `await` or `import.meta`, which CommonJS cannot run. */
   needsEsModule(file: string): boolean {
     const { ts } = this;
     const visit = (node: TypeScript.Node, isTop: boolean): boolean =>
       (ts.isMetaProperty(node) && node.keywordToken === ts.SyntaxKind.ImportKeyword) ||
       (isTop && (ts.isAwaitExpression(node) || node.kind === ts.SyntaxKind.AwaitKeyword)) ||
       Boolean(ts.forEachChild(node, (child) => visit(child, isTop && !ts.isFunctionLike(node))));
-    return (
-      isTypeScript(file) && visit(ts.createSourceFile(file, readFileSync(file, 'utf8'), this.options.target!), true)
-    );
+    return visit(ts.createSourceFile(file, readFileSync(file, 'utf8'), this.options.target!), true);
   }
 
   private programOf(file: string, format: Format): TypeScript.Program {

@@ -1,6 +1,6 @@
 import { getSystemErrorMap } from 'node:util';
 import { Arg, Int, Tool, ToolException, Toolkit } from '../../index';
-import { isFunction } from '../../options/check-options';
+import { FLAG, isFunction, isText } from '../../options/check-options';
 import { InjectSignal } from '../inject-signal';
 import { checkedLimits } from '../options';
 import { KeyedSemaphore } from '../../async/keyed-semaphore';
@@ -56,8 +56,8 @@ export class FilesToolkit {
     this.limits = checkedLimits('FilesToolkit', options, {
       defaults,
       others: {
-        root: [(value) => typeof value === 'string', 'a path'],
-        write: [(value) => typeof value === 'boolean', 'true or false'],
+        root: [isText, 'a path'],
+        write: FLAG,
         hide: [isFunction, 'a function of the path'],
       },
     });
