@@ -15,7 +15,7 @@ import { modelName } from './show';
 import { listThreads } from './thread-list';
 import { askGuards, toolViewOf } from './tool-views';
 
-export interface Subject {
+interface Subject {
   tools: ToolRegistry;
   /** Without one, the page offers no chat. */
   agent?: AgentExecutor;

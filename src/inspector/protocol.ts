@@ -161,7 +161,7 @@ export interface RunChanges {
 /** `'crashed'` is a thread that says that it is running, though no process holds it. */
 export type ThreadState = ThreadStatus | 'crashed';
 
-export interface ThreadRow {
+interface ThreadRow {
   id: string;
   title?: string;
   status: ThreadState;

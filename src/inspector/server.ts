@@ -17,7 +17,7 @@ export interface Backend {
   close(): Promise<void>;
 }
 
-export interface Inspector {
+interface Inspector {
   /** The page's address. The token is in its fragment, which a browser sends to no server. */
   url: string;
   /** Aborts the runs that are under way, and stops listening. */

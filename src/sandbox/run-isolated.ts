@@ -15,7 +15,7 @@ const AT_ONCE = Math.min(Math.max(availableParallelism(), 4), 8);
 const line = new KeyedSemaphore(AT_ONCE);
 const idle = new IdleWorkers(AT_ONCE);
 
-export interface IsolatedCall<Input> extends ChildRequest {
+interface IsolatedCall<Input> extends ChildRequest {
   /** Starts the error messages: "The query". */
   subject: string;
   input: Input;

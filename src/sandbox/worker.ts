@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import type { ChildReply } from './child';
 
 /** Why a process is gone: it passed a limit, it never started, or, with neither, it crashed or was killed. */
-export interface Ending {
+interface Ending {
   passed?: string;
   startError?: Error;
 }

@@ -3,7 +3,7 @@ import type TypeScript from 'typescript';
 import { throwIfAny } from './typescript';
 import type { Compiler } from './typescript';
 
-export interface Tsconfig {
+interface Tsconfig {
   path: string;
   options: TypeScript.CompilerOptions;
   fileNames: string[];

@@ -38,7 +38,7 @@ export function useLoad<Value>(
   return state;
 }
 
-export interface Action {
+interface Action {
   /** Does nothing while an earlier one is under way. */
   perform(work: () => Promise<unknown>): void;
   error?: Failure;

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { CallStatus, CallView, ModelStep, Run, ThreadState } from '../../protocol';
 
-export type AnyStatus = CallStatus | ModelStep['status'] | Run['status'] | ThreadState;
+type AnyStatus = CallStatus | ModelStep['status'] | Run['status'] | ThreadState;
 
 export const LOOKS: Record<AnyStatus, [tone: string, label: string]> = {
   running: ['busy', 'running'],
