@@ -16,12 +16,15 @@ import type { Answer } from './routes';
 import { uiMessageFormat } from './ui-messages/ui-message-format';
 import { Viewer } from './viewer';
 
-/** Both functions can be passed on by themselves, and neither rejects. */
-export interface ChatHandler {
+/**
+ * Both functions can be passed on by themselves, and neither rejects. `Received` is the request that `context` takes:
+ * if that is only the web's kind or only Node's, the function for the other kind takes `never`.
+ */
+export interface ChatHandler<Received = Request | IncomingMessage> {
   /** For Hono, Next.js and whatever else speaks in web requests. */
-  fetch(request: Request): Promise<Response>;
+  fetch(request: Received extends NodeRequest ? never : Request): Promise<Response>;
   /** For `node:http`, Express, Fastify and NestJS. A body that a parser left in `request.body` is used as it is. */
-  handle(request: NodeRequest, response: NodeResponse): Promise<void>;
+  handle(request: Received extends Request ? never : NodeRequest, response: NodeResponse): Promise<void>;
 }
 
 const HEADERS = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
@@ -34,7 +37,7 @@ const HEADERS = { 'cache-control': 'no-store', 'x-content-type-options': 'nosnif
 export function createChatHandler<Needed extends object, Context extends Needed, Received = Request | IncomingMessage>(
   agent: ChatAgent<Needed>,
   options: ChatOptions<Context, Received>,
-): ChatHandler {
+): ChatHandler<Received> {
   const answer = answerer(agent as ChatAgent, options as unknown as ChatOptions);
   return {
     async fetch(request) {
