@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
+import { unwrap } from '../http/node-response';
 import type { NodeRequest } from '../http/node-response';
 import { Refusal } from './refusal';
 
@@ -30,13 +31,12 @@ export function fromWeb(request: Request): Incoming {
 }
 
 export function fromNode(original: NodeRequest): Incoming {
-  const request = 'raw' in original ? original.raw : original;
+  const { request, target } = unwrap(original);
   const header = (name: string): string | undefined => request.headers[name]?.toString();
   return {
     original,
     method: request.method!,
-    // Express cuts the path at which it mounts a handler off `url`.
-    target: (request as { originalUrl?: string }).originalUrl ?? request.url!,
+    target,
     host: header('host') ?? header(':authority'),
     header,
     body: () => (request.readableEnded ? { parsed: original.body } : request),

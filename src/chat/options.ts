@@ -50,6 +50,8 @@ export interface ChatOptions<Context = object, Incoming = Request | IncomingMess
   waitUntil?(run: Promise<void>): unknown;
 }
 
+export const DEFAULT_MAX_BODY_BYTES = 32 * 2 ** 20;
+
 const isNames = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
 const isOrigin = (value: string): boolean => /^[a-z][\w+.-]*:\/\/[^/*?#@\s]+\/?$/i.test(value) && URL.canParse(value);
 

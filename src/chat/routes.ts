@@ -3,6 +3,7 @@ import type { ChatFormat, OpenWriter } from './format';
 import { allSteps } from './history';
 import { readJsonBody } from './incoming';
 import type { Incoming } from './incoming';
+import { DEFAULT_MAX_BODY_BYTES } from './options';
 import { planFor, unchanged } from './plans';
 import type { Plan } from './plans';
 import { checkedId, noThread, Refusal } from './refusal';
@@ -30,7 +31,7 @@ interface Call {
 /** By the method, and the path under the endpoint's own. */
 export const ROUTES: Record<string, (call: Call) => Promise<Answer>> = {
   async 'POST /'({ incoming, format, session: caller }) {
-    const body = await readJsonBody(incoming, caller.options.maxBodyBytes ?? 32 * 2 ** 20);
+    const body = await readJsonBody(incoming, caller.options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES);
     const { threadId, action, openWriter } = format.read(body);
     const session = { ...caller, threadId };
     return streamed(session, await planFor(session, action), { headers: format.headers, openWriter });

@@ -14,6 +14,12 @@ export type NodeRequest = (IncomingMessage | { raw: IncomingMessage }) & { body?
 /** The response of `node:http`, Express, Fastify or NestJS. */
 export type NodeResponse = ServerResponse | FastifyReply;
 
+/** Node's own request, and its whole path and query: Express cuts the path at which it mounts a handler off `url`. */
+export function unwrap(original: NodeRequest): { request: IncomingMessage; target: string } {
+  const request: IncomingMessage & { originalUrl?: string } = 'raw' in original ? original.raw : original;
+  return { request, target: request.originalUrl ?? request.url ?? '' };
+}
+
 /** Node's own response, with the headers that Fastify's hooks have set, such as those of CORS. */
 export function takeOver(reply: NodeResponse): ServerResponse {
   if (!('raw' in reply)) return reply;

@@ -1,6 +1,6 @@
 import type { McpHandlerRequestOptions } from '@modelcontextprotocol/server';
 import { UsageError } from '../../index';
-import { takeOver } from '../../http/node-response';
+import { takeOver, unwrap } from '../../http/node-response';
 import type { NodeRequest, NodeResponse } from '../../http/node-response';
 import { checkOptions, isCount, OBJECT } from '../../options/check-options';
 import type { OptionRules } from '../../options/check-options';
@@ -90,12 +90,10 @@ export function createMcpHandler<Context extends object>(options: McpHandlerOpti
   }
 
   const handler = async (...[original, reply]: Parameters<McpHandler>): Promise<void> => {
-    const request = 'raw' in original ? original.raw : original;
+    const { request, target } = unwrap(original);
     const response = takeOver(reply);
     if (!checkHost(request, response)) return;
-    // Express cuts the path at which it mounts a handler off `url`.
-    const { url = '', originalUrl = url } = request as { url?: string; originalUrl?: string };
-    if (metadata && originalUrl.split('?')[0] === metadata.path) {
+    if (metadata && target.split('?')[0] === metadata.path) {
       const headers = { 'access-control-allow-origin': '*', 'access-control-allow-headers': '*' };
       return void response.writeHead(200, { ...headers, 'content-type': 'application/json' }).end(metadata.json);
     }

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { createChatHandler } from '../../chat';
 import type { ChatHandler } from '../../chat';
+import { DEFAULT_MAX_BODY_BYTES } from '../../chat/options';
 import type { AgentExecutor } from '../../index';
 import type { Application } from '../application';
 import type { Component } from '../components';
@@ -31,7 +32,7 @@ export function chatEndpoint(options: ChatEndpointOptions, { agent, application,
   const pathOf = (): string => (template ??= addressOf(controller, route, application).path);
 
   application.http.httpAdapter?.getInstance().addHook?.('onRoute', (added: { url: string; bodyLimit?: number }) => {
-    if (added.url === pathOf()) added.bodyLimit = options.maxBodyBytes ?? 32 * 2 ** 20;
+    if (added.url === pathOf()) added.bodyLimit = options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
   });
   const hiddenTypes = new WeakMap<object, string | undefined>();
   /** Express's parser passes over a body without a type. The handler then reads it, after the guards. */
