@@ -14,7 +14,7 @@ import type { StoredError } from './stored-error';
 const MAX_INTERRUPTIONS = 10;
 const LONGEST_RETRY_MS = 60_000;
 
-export interface ActivityParts extends AttemptParts {
+interface ActivityParts extends AttemptParts {
   agent: AgentSettings;
 }
 

@@ -19,7 +19,7 @@ export interface ClientParts {
   watcher: RunWatcher;
 }
 
-export interface Following {
+interface Following {
   signal: AbortSignal;
   detailed?: boolean;
   /** Gets every event but `done`, from the start of the run. A promise that it returns is awaited. */

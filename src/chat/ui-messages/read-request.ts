@@ -23,12 +23,12 @@ export function readRequest(
     throw new Refusal(400, '`trigger` must be submit-message or regenerate-message.');
   }
   const targetId = messageId == null ? undefined : checkedId(messageId, '`messageId`');
-  const list = Array.isArray(messages) ? (messages.filter(isObject) as Fields[]) : [];
+  const list = Array.isArray(messages) ? messages.filter(isObject) : [];
   const isSubmit = trigger === 'submit-message';
   const message =
     (isSubmit && list.find(({ id, role }) => role === 'assistant' && targetId && id === targetId)) || list.at(-1);
   if (!Array.isArray(message?.parts)) throw new Refusal(400, '`messages` must end with a message that has `parts`.');
-  const parts = message.parts.filter(isObject) as Fields[];
+  const parts = message.parts.filter(isObject);
 
   if (isSubmit && message.role === 'assistant') {
     return { threadId, action: { type: 'answer', replyId: message.id, ...answersIn(parts) }, held: parts };

@@ -4,7 +4,7 @@ import type { Approve } from '../../index';
 import { serverSdk } from '../sdk';
 
 /** The approval of one request. It takes two passes: the first makes the question, and the second brings its answer. */
-export interface Elicitation {
+interface Elicitation {
   approve: Approve;
   /** Set when the call stopped for a question that the client has not answered yet. */
   question?: InputRequiredResult;

@@ -7,7 +7,7 @@ import { NO_ADDRESS } from '../caller';
 import type { NestRequest } from '../caller';
 import { routeChecks } from './route-check';
 
-export interface LocalRequest {
+interface LocalRequest {
   method: string;
   path: string;
   /** They take the place of the caller's. */

@@ -18,7 +18,7 @@ export interface Documented {
 }
 
 /** What is known of one value of a request. */
-export interface Hints extends Pick<ValueOptions, 'description' | 'enum' | 'format'> {
+interface Hints extends Pick<ValueOptions, 'description' | 'enum' | 'format'> {
   /** Of a list, that of its items. Absent when any JSON will do. */
   type?: unknown;
   isList: boolean;

@@ -4,7 +4,7 @@ import type { ThreadRef } from '../../runtime/threads';
 export const HIDDEN_SCOPE = [''];
 
 /** Whose run it is, and on which thread. */
-export interface RunAddress {
+interface RunAddress {
   scope: readonly string[];
   threadId?: string;
 }

@@ -53,7 +53,7 @@ CREATE TABLE toolwright_run_events (
   PRIMARY KEY (run, batch)
 );`;
 
-export interface RunDatabase<Data extends RunData> {
+interface RunDatabase<Data extends RunData> {
   runs: RunTable<Data>;
   queue: QueueTable<Data>;
   /** Gives each step a lease of its own, as long as `takeoverMs`. */

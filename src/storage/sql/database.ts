@@ -4,7 +4,7 @@ import type { Appended, Batch, Holder } from '../threads/thread-table';
 /** A search's SQL depends on its filter, so there is no end of statements. */
 export const CACHED_STATEMENTS = 200;
 
-export type Parameter = string | number | null | string[];
+type Parameter = string | number | null | string[];
 
 /** The values of a statement's `$names`. `$now` is given by the back end: its clock, in milliseconds. */
 export type Parameters = Record<string, Parameter>;
