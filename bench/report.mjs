@@ -13,21 +13,21 @@ const table = (rows) =>
 const PEERS = { runTools: 'openai runTools', ai: 'AI SDK', agents: 'OpenAI Agents', langchain: 'LangChain' };
 const OURS = { toolwright: 'toolwright', 'toolwright-dto': 'with DTOs' };
 const SCENARIOS = [
-  ['short', 'One call and an answer', 1.5],
-  ['steps20', '20 steps', 1],
-  ['steps200', '200 steps', 0.7],
-  ['parallel50', '50 parallel calls', 1.8],
-  ['tools500', '500 tools', 0.5],
-  ['streamText', '2,000 text deltas', 1],
-  ['streamArgs100k', '100 KB of streamed arguments', 1],
-  ['cold', 'Cold import and first run', 1.5],
+  ['short', 'One call and an answer'],
+  ['steps20', '20 steps'],
+  ['steps200', '200 steps'],
+  ['parallel50', '50 parallel calls'],
+  ['tools500', '500 tools'],
+  ['streamText', '2,000 text deltas'],
+  ['streamArgs100k', '100 KB of streamed arguments'],
+  ['cold', 'Cold import and first run'],
 ];
 
 const ids = Object.keys({ ...OURS, ...PEERS });
-const speed = SCENARIOS.map(([name, label, target]) => {
+const speed = SCENARIOS.map(([name, label]) => {
   const results = read(`results/${name}.json`);
   const floor = results.floor.median.cpuMs;
-  return { label, target, floor, ratios: Object.fromEntries(ids.map((id) => [id, results[id].median.cpuMs / floor])) };
+  return { label, floor, ratios: Object.fromEntries(ids.map((id) => [id, results[id].median.cpuMs / floor])) };
 });
 const heap = read('results/concurrent.json');
 const { growth, heapMB } = read('results/growth.json');
@@ -40,14 +40,9 @@ const ratio = (value) => (Number.isNaN(value) ? 'did not finish' : figure(value)
 const sections = {
   setting: `Node ${process.versions.node} on ${os.availableParallelism()} shared cores (${os.cpus()[0].model.trim()}, ${os.type()}), with ${versions.join(', ')}.`,
   speed: table([
-    ['Scenario', 'Hand-written loop', 'Target', ...Object.values({ ...OURS, ...PEERS })],
-    ...speed.map(({ label, floor, target, ratios }) => [
-      label,
-      `${figure(floor)} ms`,
-      target.toFixed(1),
-      ...ids.map((id) => ratio(ratios[id])),
-    ]),
-    ['Live heap per run', kilobytes('floor'), '9 KB', ...ids.map(kilobytes)],
+    ['Scenario', 'Hand-written loop', ...Object.values({ ...OURS, ...PEERS })],
+    ...speed.map(({ label, floor, ratios }) => [label, `${figure(floor)} ms`, ...ids.map((id) => ratio(ratios[id]))]),
+    ['Live heap per run', kilobytes('floor'), ...ids.map(kilobytes)],
   ]),
   growth: table([
     ['Scenario', 'Size', 'CPU ms', 'At ten times the size', 'Factor'],

@@ -1,3 +1,4 @@
+import type { Cost } from '../messages/token-cost';
 import type { ChatModel } from '../models/chat-model';
 import type { StateFields } from '../runtime/state';
 import type { InputSchema } from '../schema';
@@ -7,7 +8,6 @@ import type { Catalogue } from './catalogue/catalogue';
 import type { Narrator } from './events/narrator';
 import type { ThreadFolds } from './log/thread-folds';
 import type { WindowLimits } from './window/model-window';
-import type { Cost } from '../messages/token-cost';
 
 /** An agent's options after checking, with their defaults, and the little that its runs share. */
 export interface AgentSettings

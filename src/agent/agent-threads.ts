@@ -70,7 +70,7 @@ export class AgentThreads<Context extends object = object, State = Record<string
     if (end < 0) throw new UsageError('`before` is not the id of a message in this thread.');
     let start = Math.max(0, end - (limit ?? Infinity));
     const isWhole = (message: Message): boolean => message.role !== 'tool';
-    start += all.slice(start, end).some(isWhole) ? all.slice(start, end).findIndex(isWhole) : 0;
+    start += Math.max(0, all.slice(start, end).findIndex(isWhole));
     while (start > 0 && start < end && !isWhole(all[start])) start--;
 
     const calls = rounds.flatMap((round) => [...round.find({ open: false })]);

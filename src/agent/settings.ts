@@ -2,6 +2,7 @@ import { Container } from 'typedi';
 import { DefinitionError, UsageError } from '../errors';
 import { frozenCopy } from '../json/frozen-copy';
 import { estimateTokens } from '../messages/estimate-tokens';
+import { tokenCost } from '../messages/token-cost';
 import { MODEL, toChatModel } from '../models/to-chat-model';
 import { checkOptions, COUNT, FUNCTION, isCount, isFunction, isObject, LIST } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
@@ -16,7 +17,6 @@ import { SEARCH_TOOLS } from './built-in/search-tools';
 import { Catalogue } from './catalogue/catalogue';
 import type * as CodeMode from './code-mode/code-mode';
 import { ThreadFolds } from './log/thread-folds';
-import { tokenCost } from '../messages/token-cost';
 
 const isField = (field: unknown): boolean =>
   isObject(field) &&

@@ -12,7 +12,7 @@ const RESULT_PATIENCE_MS = 5 * 60_000;
 const LONGEST_PAUSE_MS = 1000;
 
 /** A stored thread that a run holds. */
-export interface HeldThread {
+interface HeldThread {
   threads: Threads;
   ref: ThreadRef;
   lease: ThreadLease;

@@ -8,7 +8,7 @@ import type { ThreadFolds } from '../log/thread-folds';
 import { createRun } from './run';
 import type { Run } from './run';
 
-export type FoundThread = [folds: ThreadFolds, ref: ThreadRef];
+type FoundThread = [folds: ThreadFolds, ref: ThreadRef];
 
 /** Does the work in the thread's turn. The signal that it gets also fires when the thread is lost or cancelled. */
 export async function holdThread<Value>(

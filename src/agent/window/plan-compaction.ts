@@ -1,9 +1,9 @@
 import { textOf } from '../../messages/content';
+import type { Cost } from '../../messages/token-cost';
 import { FULL_DETAIL } from '../log/effects';
 import type { Compaction } from '../log/records';
 import { isRequest } from '../log/transcript';
 import type { ModelWindow, View } from './model-window';
-import type { Cost } from '../../messages/token-cost';
 
 /** A compaction frees this share of the room, so that many requests extend one prefix before the next one. */
 const KEPT_SHARE = 0.5;

@@ -13,7 +13,7 @@ const MAX_SHOWN_BYTES = 64;
 const MAX_PLAIN_SIZE = 500;
 
 /** The call that a result came from. */
-export interface ResultOrigin {
+interface ResultOrigin {
   /** Its arguments. Their `@Transform`s have run on the way in, and must not run again. */
   received?: object;
   /** The toolkit and its method, whose `@SerializeOptions` apply. */

@@ -6,7 +6,7 @@ import { FLAG, optionMistakes } from '../../options/check-options';
 import type { OptionRules } from '../../options/check-options';
 import type { Signature } from './scanned-tool';
 
-export interface DeclaredParameters {
+interface DeclaredParameters {
   /** Such as `Courses.book`. */
   where: string;
   declarations: readonly (readonly ParameterDeclaration[] | undefined)[];
