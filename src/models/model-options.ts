@@ -1,7 +1,7 @@
 import { UsageError } from '../errors';
 import { isPlainObject } from '../json/plain-json';
 import { LONGEST_TIMER_MS } from '../async/timer-limit';
-import { FLAG, FUNCTION, isFunction, isText, optionMistakes } from '../options/check-options';
+import { FLAG, FUNCTION, isFunction, isText, optionMistakes, wholeNumber } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
 
 /** What toolwright uses of an `openai` client, so that one of version 6 or 7, CommonJS or ESM, fits. */
@@ -45,10 +45,6 @@ export interface ChatModelOptions {
 
 const OWN_FIELDS = ['model', 'messages', 'input', 'tools', 'stream'];
 
-const wholeNumber = (least: number, most = Infinity) => {
-  return (value: unknown): boolean => Number.isInteger(value) && Number(value) >= least && Number(value) <= most;
-};
-
 const isHeader = ([name, value]: [string, unknown]): boolean =>
   /^[\w!#$%&'*+.^`|~-]+$/.test(name) && typeof value === 'string' && /^[\t -~\x80-\xff]*$/.test(value);
 
@@ -63,10 +59,10 @@ const RULES: OptionRules<ChatModelOptions> = {
   client: [(value) => isFunction(Object(value).post), 'a client from the openai package'],
   api: [(value) => value === 'chat' || value === 'responses', "'chat' or 'responses'"],
   temperature: [(value) => Number.isFinite(value) && Number(value) >= 0, 'a number, 0 or more'],
-  maxTokens: [wholeNumber(1), 'a whole number, 1 or more'],
+  maxTokens: wholeNumber(1),
   strict: FLAG,
-  maxRetries: [wholeNumber(0), 'a whole number, 0 or more'],
-  idleTimeoutMs: [wholeNumber(1, LONGEST_TIMER_MS), `a whole number from 1 to ${LONGEST_TIMER_MS}`],
+  maxRetries: wholeNumber(0),
+  idleTimeoutMs: wholeNumber(1, LONGEST_TIMER_MS),
   params: [
     (value) => isPlainObject(value) && !OWN_FIELDS.some((field) => field in value),
     `an object without the fields that toolwright writes (${OWN_FIELDS.join(', ')})`,

@@ -5,7 +5,7 @@ import type { HttpAdapterHost } from '@nestjs/core';
 import type { Awaitable } from '../async/promises';
 import { CredentialsError, UsageError } from '../index';
 import type { ToolRuntime } from '../index';
-import { isObject } from '../options/check-options';
+import { isObject } from '../json/json-value';
 
 /** What toolwright reads of a request of Express or Fastify. */
 export interface NestRequest {

@@ -8,7 +8,6 @@ export type Rule = [isValid: (value: unknown) => boolean, expected: string];
 export type OptionRules<Options> = { [Name in keyof Required<Options>]: Rule };
 
 export const isFunction = (value: unknown): boolean => typeof value === 'function';
-export { isObject };
 export const isText = (value: unknown): boolean => typeof value === 'string';
 export const isCount = (value: unknown): boolean =>
   value === Infinity || (Number.isInteger(value) && Number(value) > 0);
@@ -24,6 +23,13 @@ export const DURATION: Rule = [
   (value) => typeof value === 'number' && value > 0 && value <= LONGEST_TIMER_MS,
   'a number of milliseconds, above 0 and below 2^31',
 ];
+
+export function wholeNumber(least: number, most?: number): Rule {
+  return [
+    (value) => Number.isSafeInteger(value) && Number(value) >= least && Number(value) <= (most ?? Infinity),
+    most === undefined ? `a whole number, ${least} or more` : `a whole number from ${least} to ${most}`,
+  ];
+}
 
 /** A misspelt `approval` or `scope` would switch a guard off without a sound, so unknown options are mistakes too. */
 export function optionMistakes<Options extends object>(options: Options, rules: OptionRules<Options>): string[] {

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { requireOptional } from '../errors/require-optional';
-import type { OptionRules, Rule } from '../options/check-options';
+import { wholeNumber } from '../options/check-options';
+import type { OptionRules } from '../options/check-options';
 import { installConsole } from './install-console';
 import { installTools } from './install-tools';
 import { runIsolated } from './run-isolated';
@@ -27,11 +28,6 @@ export interface ScriptTools {
 const CORE = 'quickjs-emscripten-core';
 const BUILD = '@jitl/quickjs-wasmfile-release-sync';
 const FENCED = /^```\w*\r?\n([^]*)```$/;
-
-const wholeNumber = (least: number, most: number): Rule => [
-  (value) => Number.isInteger(value) && Number(value) >= least && Number(value) <= most,
-  `a whole number from ${least} to ${most}`,
-];
 
 export const SCRIPT_LIMITS: OptionRules<ScriptLimits> = {
   timeoutMs: wholeNumber(1, 2 ** 30),

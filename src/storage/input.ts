@@ -1,17 +1,14 @@
 import { StorageError } from '../errors';
 import { jsonProblem } from '../json/plain-json';
-import { checkOptions } from '../options/check-options';
-import type { Rule } from '../options/check-options';
+import { checkOptions, wholeNumber } from '../options/check-options';
 import type { PageOptions } from '../runtime/store';
 
 export type Page = Required<PageOptions>;
 
-const WHOLE_NUMBER: Rule = [(value) => Number.isSafeInteger(value) && Number(value) >= 0, 'a whole number, 0 or more'];
-
 /** @param where The method that was given the options. */
 export function pageOf(where: string, { limit = 100, offset = 0 }: PageOptions): Page {
   const page = { limit, offset };
-  checkOptions(where, page, { limit: WHOLE_NUMBER, offset: WHOLE_NUMBER });
+  checkOptions(where, page, { limit: wholeNumber(0), offset: wholeNumber(0) });
   return page;
 }
 

@@ -1,4 +1,6 @@
-import { checkOptions, isObject } from '../options/check-options';
+import { definedOnly } from '../json/plain-json';
+import { isObject } from '../json/json-value';
+import { checkOptions, wholeNumber } from '../options/check-options';
 import type { OptionRules, Rule } from '../options/check-options';
 import { POOL_OR_URL } from '../storage/postgres/pool';
 import type { PostgresPool } from '../storage/postgres/pool';
@@ -56,27 +58,21 @@ const DEFAULTS = {
 
 const NAME: Rule = [(value) => typeof value === 'string' && value.trim() !== '', 'a text that is not empty'];
 
-const atLeast = (least: number): Rule => [
-  (value) => Number.isSafeInteger(value) && Number(value) >= least,
-  `a whole number, ${least} or more`,
-];
-
 const RULES: OptionRules<TemporalOptions> = {
   taskQueue: NAME,
   postgres: POOL_OR_URL,
   connection: [isObject, "an object, such as { address: 'localhost:7233' }"],
   namespace: NAME,
-  takeoverMs: atLeast(2000),
-  shutdownGraceMs: atLeast(0),
-  maxConcurrentSteps: atLeast(1),
-  modelAttempts: atLeast(1),
-  modelRetryMs: atLeast(1),
-  keepRunsMs: atLeast(1000),
+  takeoverMs: wholeNumber(2000),
+  shutdownGraceMs: wholeNumber(0),
+  maxConcurrentSteps: wholeNumber(1),
+  modelAttempts: wholeNumber(1),
+  modelRetryMs: wholeNumber(1),
+  keepRunsMs: wholeNumber(1000),
 };
 
 export function temporalSettingsOf(options: TemporalOptions, caller: string): TemporalSettings {
-  const given = Object.fromEntries(Object.entries(options ?? {}).filter(([, value]) => value !== undefined));
-  const settings = { taskQueue: '', postgres: '', ...DEFAULTS, ...given };
+  const settings = { taskQueue: '', postgres: '', ...DEFAULTS, ...definedOnly(options ?? {}) };
   checkOptions<TemporalOptions>(caller, settings, RULES);
   return settings;
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { createAgent, humanMessage, InMemoryThreads, ModelError, UsageError } from '../index';
 import type { AgentExecutor, AgentResult, Middleware, Usage } from '../index';
 import { addUsage, NO_USAGE } from '../messages/usage';
-import { checkOptions, FUNCTION, OBJECT } from '../options/check-options';
+import { checkOptions, FUNCTION, SIGNAL, wholeNumber } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
 import { checkArguments } from '../tools/call/checks';
 import { checkCase, forbiddenCalls, missingCalls, nameOf } from './evaluation-case';
@@ -20,9 +20,9 @@ export interface EvaluateOptions {
 }
 
 const RULES: OptionRules<EvaluateOptions> = {
-  trials: [(value) => Number.isInteger(value) && Number(value) > 0, 'a whole number above 0'],
+  trials: wholeNumber(1),
   beforeEach: FUNCTION,
-  signal: OBJECT,
+  signal: SIGNAL,
 };
 
 /**

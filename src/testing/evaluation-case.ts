@@ -3,7 +3,8 @@ import { textOf, UsageError } from '../index';
 import type { AgentResult, InvokeOptions, Message, ToolRegistry } from '../index';
 import { excerpt } from '../json/excerpt';
 import { isPlainObject } from '../json/plain-json';
-import { checkOptions, FUNCTION, isFunction, isObject, isText, LIST, OBJECT, TEXT } from '../options/check-options';
+import { isObject } from '../json/json-value';
+import { checkOptions, FUNCTION, isFunction, isText, LIST, OBJECT, TEXT } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
 
 type Fields = Record<string, unknown>;

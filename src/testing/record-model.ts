@@ -26,6 +26,7 @@ export function recordModel(source: ModelOption, file: string, options: Recordin
   return {
     info: model.info,
     check: (setup) => model.check?.(setup),
+    warnings: (setup) => model.warnings?.(setup) ?? [],
 
     async generate(asked): Promise<ModelReply> {
       const request = comparable(asked, options);

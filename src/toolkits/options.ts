@@ -1,14 +1,9 @@
-import { checkOptions } from '../options/check-options';
+import { checkOptions, wholeNumber } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
-
-const LARGEST_LIMIT = 2 ** 30;
 
 type Rules = OptionRules<Record<string, unknown>>;
 
-const LIMIT: Rules[string] = [
-  (value) => Number.isInteger(value) && Number(value) > 0 && Number(value) <= LARGEST_LIMIT,
-  `a whole number from 1 to ${LARGEST_LIMIT}`,
-];
+const LIMIT = wholeNumber(1, 2 ** 30);
 
 /**
  * Checks a toolkit's options, and gives its limits with the defaults filled in. `others` has the rules of the options

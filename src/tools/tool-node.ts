@@ -1,5 +1,6 @@
 import { runAll } from '../async/run-all';
 import { StateConflictError, UsageError } from '../errors';
+import { definedOnly } from '../json/plain-json';
 import { newCallId } from '../messages/call-ids';
 import type { Message, ToolCall, ToolMessage } from '../messages/message';
 import { asOneOfTooMany, MAX_CALLS, toToolCall } from '../messages/tool-call';
@@ -43,8 +44,7 @@ export class ToolNode<Context extends object = object, State = Fields> {
     checkOptions('ToolNode', options as ToolNodeOptions, RULES);
     const { state = {}, maxConcurrency, ...shared } = options;
     this.tools = tools instanceof ToolRegistry ? tools : scanToolkits(tools, { container: shared.container });
-    const given = Object.entries(shared).filter(([, value]) => value !== undefined);
-    this.settings = { ...this.tools.settings, ...Object.fromEntries(given) };
+    this.settings = { ...this.tools.settings, ...definedOnly(shared) };
     this.fields = state;
     this.maxConcurrency = maxConcurrency;
   }

@@ -2,13 +2,13 @@ import { ToolException, UsageError } from '../../errors';
 import type { Decision, ExternalResult } from '../../messages/approval';
 import type { Message } from '../../messages/message';
 import { MODEL } from '../../models/to-chat-model';
+import { isObject } from '../../json/json-value';
 import {
   checkOptions,
   COUNT,
   FLAG,
   FUNCTION,
   isFunction,
-  isObject,
   isText,
   LIST,
   OBJECT,

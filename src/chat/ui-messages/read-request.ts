@@ -1,6 +1,6 @@
 import type { Content, ContentPart, Decision } from '../../index';
 import type { ExternalResult } from '../../messages/approval';
-import { isObject } from '../../options/check-options';
+import { isObject } from '../../json/json-value';
 import type { Action } from '../format';
 import { checkedId, Refusal } from '../refusal';
 

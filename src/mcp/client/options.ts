@@ -1,6 +1,8 @@
 import { UsageError } from '../../index';
 import type { ToolOptions } from '../../index';
-import { checkOptions, FUNCTION, isFunction, isObject, LIST, OBJECT, TEXT } from '../../options/check-options';
+import { definedOnly } from '../../json/plain-json';
+import { isObject } from '../../json/json-value';
+import { checkOptions, FUNCTION, isFunction, LIST, OBJECT, TEXT } from '../../options/check-options';
 import type { OptionRules } from '../../options/check-options';
 import type { ClientOptions, Tool, Transport } from '../sdk-types';
 
@@ -67,7 +69,7 @@ const TARGET_RULES: Record<string, Rules> = {
 
 /** The options that are set. A misspelt `filter` or `toolOptions` would switch a guard off without a sound. */
 export function checkedOptions(options: ConnectMcpOptions): ConnectMcpOptions {
-  const given = Object.fromEntries(Object.entries(options ?? {}).filter(([, value]) => value !== undefined));
+  const given = definedOnly(options ?? {});
   const [target, other] = Object.keys(TARGET_RULES).filter((name) => name in given);
   if (!target || other) throw new UsageError('connectMcp needs exactly one of command, url and transport.');
   checkOptions<Record<string, unknown>>('connectMcp', given, { ...TARGET_RULES[target], ...SHARED_RULES });

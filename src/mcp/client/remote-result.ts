@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import type { ContentPart } from '../../index';
-import { isObject } from '../../options/check-options';
+import { isObject } from '../../json/json-value';
 import { mcpBlock, parsedJson } from '../content';
 
 /** Shorter values cost less than the words that would replace them. */

@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../../index';
-import { isObject } from '../../options/check-options';
+import { isObject } from '../../json/json-value';
 import { withoutUnusedDefinitions } from '../../schema/hidden-keys';
 import { fitsKeyword, lintJsonSchema } from '../../schema/lint-json-schema';
 import { toRegExp } from '../../schema/structure/formats';

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createTool, DefinitionError, scanToolkits, ToolwrightError, UsageError } from '../../index';
 import type { JsonSchema } from '../../index';
 import { reporter } from '../../async/reporter';
-import { isObject } from '../../options/check-options';
+import { definedOnly } from '../../json/plain-json';
+import { isObject } from '../../json/json-value';
 import { ChangingToolkit } from '../../tools/scan/changing-toolkit';
 import { clientSdk } from '../sdk';
 import { callRemote } from './call-remote';
@@ -116,7 +117,7 @@ export class RemoteTools {
       title: firstText(tool.title, tool.annotations?.title),
       description: firstText(tool.description, tool.title) ?? `The tool ${tool.name}.`,
       handleToolError: true,
-      ...Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined)),
+      ...definedOnly(chosen),
       schema,
       // A call that switches tools on must find them there on the model's next step.
       run: (args, runtime) => callRemote(link, { tool, args, runtime, onError }).finally(() => this.upToDate()),

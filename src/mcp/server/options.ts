@@ -1,6 +1,7 @@
 import { scanToolkits, UsageError } from '../../index';
 import type { RegistryOptions, ToolkitEntry, ToolRegistry } from '../../index';
 import { reporter } from '../../async/reporter';
+import { definedOnly } from '../../json/plain-json';
 import { identity } from '../sdk';
 import type { AuthInfo, ServerContext } from '../sdk-types';
 
@@ -72,13 +73,14 @@ export function serviceOf<Context extends object>(options: McpServerOptions<Cont
 }
 
 function registryOf<Context>(toolkits: McpServerOptions['toolkits'], options: RegistryOptions<Context>): ToolRegistry {
-  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  const given = definedOnly(options);
   if (!toolkits || !('enabledDefinitions' in Object(toolkits))) {
-    return scanToolkits(toolkits as ToolkitEntry[], Object.fromEntries(given));
+    return scanToolkits(toolkits as ToolkitEntry[], given);
   }
-  if (given.length === 0) return toolkits as ToolRegistry;
+  const [first] = Object.keys(given);
+  if (!first) return toolkits as ToolRegistry;
   throw new UsageError(
-    `The option "${given[0][0]}" does not apply to a ToolRegistry, which has its own settings. ` +
+    `The option "${first}" does not apply to a ToolRegistry, which has its own settings. ` +
       'Set it where the registry is made, or pass a list of toolkits.',
   );
 }

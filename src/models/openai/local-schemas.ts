@@ -1,4 +1,4 @@
-import { isPlainObject } from '../../json/plain-json';
+import { definedOnly, isPlainObject } from '../../json/plain-json';
 import type { JsonSchema, ToolDefinition } from '../../messages/tool-definition';
 import { CONSTRAINTS } from '../../schema/keywords';
 import { resolvePointer } from '../../schema/structure/rule';
@@ -101,7 +101,7 @@ function forOllamaTool(root: JsonSchema): JsonSchema {
 }
 
 function merged(one: JsonSchema, other: JsonSchema): JsonSchema {
-  const both = { ...one, ...Object.fromEntries(Object.entries(other).filter(([, value]) => value !== undefined)) };
+  const both = { ...one, ...definedOnly(other) };
   if (one.description && other.description) both.description = `${other.description} ${one.description}`;
   if (one.properties) both.properties = { ...one.properties, ...Object(other.properties) };
   if (one.required) both.required = [...new Set([one.required, other.required ?? []].flat())];

@@ -1,6 +1,6 @@
 import { requireOptional } from '../../errors/require-optional';
 import { Arg, Int, Tool, Toolkit, UsageError } from '../../index';
-import { isObject } from '../../options/check-options';
+import { isObject } from '../../json/json-value';
 import { InjectSignal } from '../inject-signal';
 import { runIsolated } from '../../sandbox/run-isolated';
 import { checkedLimits } from '../options';

@@ -1,5 +1,6 @@
 import type { ToolOptions } from '../../decorators/tool-options';
-import { FLAG, isFunction, isObject, isText, optionMistakes, TEXT } from '../../options/check-options';
+import { isObject } from '../../json/json-value';
+import { FLAG, isFunction, isText, optionMistakes, TEXT } from '../../options/check-options';
 import type { OptionRules, Rule } from '../../options/check-options';
 
 const isSwitch = (value: unknown): boolean => typeof value === 'boolean' || isFunction(value);

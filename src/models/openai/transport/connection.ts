@@ -1,3 +1,4 @@
+import { definedOnly } from '../../../json/plain-json';
 import type { OpenAIClient } from '../../model-options';
 import type { Target } from '../../target';
 import { causesOf, DEFAULT_IDLE_TIMEOUT_MS, Failure, reportedFailure } from '../../failure';
@@ -69,10 +70,6 @@ function withheldHeaders({ provider, options }: Target, apiKey: string | undefin
 function addressOf(url: URL): object {
   const baseURL = url.origin + url.pathname;
   return url.search ? { baseURL, defaultQuery: Object.fromEntries(url.searchParams) } : { baseURL };
-}
-
-function definedOnly(fields: object): object {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
 /** The client's error classes differ between its builds, so errors are told apart by their fields. */
