@@ -62,7 +62,14 @@ test('the suites pass on the oldest release of each peer', async () => {
   const report = await run(
     project,
     'node',
-    [tool('jest/bin/jest.js'), '--json', '--bail', '--runTestsByPath', ...files],
+    [
+      tool('jest/bin/jest.js'),
+      '--json',
+      '--bail',
+      '--testPathIgnorePatterns=/node_modules/',
+      '--runTestsByPath',
+      ...files,
+    ],
     {
       TOOLWRIGHT_DATA_DIR: process.env.TOOLWRIGHT_DATA_DIR ?? path.join(root, '../shared/data'),
     },
