@@ -83,6 +83,10 @@ test.each([
   },
 );
 
+test.each([undefined, null, false])('a context function that gives %s refuses the request', async (nothing) => {
+  expect(await post(await urlOf({ context: async () => nothing }))).toMatchObject({ status: 401, challenge: 'Bearer' });
+});
+
 test('the official client finds the authorisation server from a 401, and calls with its token', async () => {
   const forms = [];
   const issuer = await listening(async (incoming, response) => {

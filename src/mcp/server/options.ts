@@ -1,5 +1,6 @@
-import { scanToolkits, UsageError } from '../../index';
+import { CredentialsError, scanToolkits, UsageError } from '../../index';
 import type { RegistryOptions, ToolkitEntry, ToolRegistry } from '../../index';
+import type { Awaitable } from '../../async/promises';
 import { reporter } from '../../async/reporter';
 import { definedOnly } from '../../json/plain-json';
 import { identity } from '../sdk';
@@ -19,10 +20,10 @@ export interface McpServerOptions<Context extends object = Record<string, unknow
   /** Toolkits, or a registry such as `agent.tools`, which brings its own store, scope and middleware. */
   toolkits: readonly ToolkitEntry[] | ToolRegistry;
   /**
-   * The context of every call, or a function that builds it from each request. To refuse a request, throw a
-   * `CredentialsError` (status 401) or a `Response`. Any other error is an outage: status 500.
+   * The context of every call, or a function that builds it from each request. To refuse a request, give nothing
+   * or throw a `CredentialsError` (status 401), or throw a `Response`. Any other error is an outage: status 500.
    */
-  context?: Context | ((caller: McpCaller) => Context | Promise<Context>);
+  context?: Context | ((caller: McpCaller) => Awaitable<Context | undefined>);
   /** Asks the client's user about a call that needs approval. Default: `false`, so such a call is refused. */
   elicitApproval?: boolean;
   /** Gets the errors whose text is kept from the client. Default: prints them on standard error. */
@@ -53,10 +54,12 @@ export function serviceOf<Context extends object>(options: McpServerOptions<Cont
   const { toolkits, context, elicitApproval, onError, name, version, instructions, ...rest } = options;
   const ours = identity();
   const admitted = new WeakMap<Request, CallerOptions>();
-  const build = async (caller: McpCaller): Promise<CallerOptions> => ({
-    context: typeof context === 'function' ? await context(caller) : context,
-    request: caller.request,
-  });
+  const build = async (caller: McpCaller): Promise<CallerOptions> => {
+    if (typeof context !== 'function') return { context, request: caller.request };
+    const built = await context(caller);
+    if (!built) throw new CredentialsError('The request has no context.');
+    return { context: built, request: caller.request };
+  };
   const tools = registryOf(toolkits, rest);
   // A mistake in `returns` shows on its first use, which should be now.
   for (const { returns } of tools.scanned) void returns?.jsonSchema;

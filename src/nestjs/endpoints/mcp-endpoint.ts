@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CredentialsError, ToolRegistry, UsageError } from '../../index';
+import { ToolRegistry, UsageError } from '../../index';
 import type { Middleware } from '../../index';
 import { createMcpHandler } from '../../mcp';
 import { checkOptions, FUNCTION } from '../../options/check-options';
@@ -41,7 +41,7 @@ export function mcpEndpoint(options: McpEndpointOptions, home: Home): Endpoint {
   const handler = createMcpHandler({
     ...rest,
     toolkits: new ToolRegistry(list, { ...settings, middleware: [tracking, ...(settings.middleware ?? [])] }),
-    context: context && (async ({ request }) => (await context(request)) ?? refuse()),
+    context: context && (({ request }) => context(request)),
   });
 
   return {
@@ -55,9 +55,4 @@ export function mcpEndpoint(options: McpEndpointOptions, home: Home): Endpoint {
       await handler.close();
     },
   };
-}
-
-/** The chat endpoint takes a missing context for a refusal, and one function often serves both. */
-function refuse(): never {
-  throw new CredentialsError('The request has no context.');
 }
