@@ -8,6 +8,8 @@ type Fields = Record<string, unknown>;
 export interface Serialization extends ClassTransformOptions {
   /** The class whose decorators hold for the result, whatever its own class. */
   type?: Class;
+  /** `strategy` holds for instances of classes alone. */
+  keepsPlainObjects?: boolean;
 }
 
 /** `TransformationType.CLASS_TO_PLAIN` */

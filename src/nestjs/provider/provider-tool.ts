@@ -1,10 +1,11 @@
-import { ForbiddenException } from '@nestjs/common';
+import { ClassSerializerInterceptor, ForbiddenException } from '@nestjs/common';
 import type { CanActivate, NestInterceptor, Type } from '@nestjs/common';
 import { GuardsConsumer } from '@nestjs/core/guards/guards-consumer';
 import { ExecutionContextHost } from '@nestjs/core/helpers/execution-context-host';
 import { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper';
 import { InterceptorsConsumer } from '@nestjs/core/interceptors/interceptors-consumer';
 import { lastValueFrom } from 'rxjs';
+import type { Serialization } from '../../decorators/exposure';
 import type { ToolRuntime } from '../../index';
 import type { Report } from '../../schema';
 import { versionsOf } from '../../tools/scan/framework';
@@ -89,11 +90,18 @@ export function adoptProviderMethod(declared: DeclaredTool, home: Home, report: 
     complete: (tool) => ({
       ...tool,
       answerTo,
+      serialization: () => globalSerializationOf(application),
       options: guardedBy((call) => runGuards(call, tool), tool.options),
       run: (call, _, runtime) =>
         intercept(call, runtime).catch((error) => Promise.reject(doubtingTimeout(error, tool.options))),
     }),
   };
+}
+
+/** Global interceptors do not run round a provider, but what their serializer hides must stay hidden. */
+function globalSerializationOf({ config }: Application): Serialization | undefined {
+  const serializer = config.getGlobalInterceptors().find((each) => each instanceof ClassSerializerInterceptor);
+  return serializer && Reflect.get(serializer, 'defaultOptions');
 }
 
 /** An override keeps its parent's `@Tool`, so it must keep the parent's guards and roles too, which Nest would drop. */

@@ -44,7 +44,8 @@ export async function finalise(executed: Executed): Promise<Outcome> {
     if (typeof content === 'string' || (given && isContent(content) && content.length > 0)) {
       outcome.message.content = content as Content;
     } else {
-      const writing = writeResult(content, { received: args, instance, method: tool.method });
+      const defaults = tool.serialization?.();
+      const writing = writeResult(content, { received: args, instance, method: tool.method, defaults });
       outcome.data = isPromise(writing) ? await active.within(writing) : writing;
       outcome.message.content = JSON.stringify(outcome.data) ?? FEEDBACK.acknowledged;
     }

@@ -32,8 +32,8 @@ export function shownFields({ owner, source, declared, options, hasComeIn }: Sub
   const exposures = own && other ? [own, other] : own ? [own] : other ? [other] : [];
   const last = other ?? own;
   if (!last) {
-    const { strategy, excludePrefixes } = options;
-    const keys = strategy === 'excludeAll' ? [] : Object.keys(source);
+    const { strategy, excludePrefixes, keepsPlainObjects } = options;
+    const keys = strategy === 'excludeAll' && !keepsPlainObjects ? [] : Object.keys(source);
     const isShown = (key: string): boolean => !excludePrefixes!.some((prefix) => key.startsWith(prefix));
     return { keys: excludePrefixes ? keys.filter(isShown) : keys, read: (key) => source[key] };
   }

@@ -1,6 +1,7 @@
 import { types } from 'node:util';
 import { isPromise } from '../../async/promises';
 import { serializationOf } from '../../decorators/exposure';
+import type { Serialization } from '../../decorators/exposure';
 import type { Class } from '../../decorators/value-options';
 import { isPlainObject } from '../../json/plain-json';
 import { awaitResult, isObservable } from './await-result';
@@ -19,15 +20,18 @@ interface ResultOrigin {
   /** The toolkit and its method, whose `@SerializeOptions` apply. */
   instance?: object;
   method?: string | symbol;
+  /** The application's, for what those leave open. */
+  defaults?: Serialization;
 }
 
 /**
  * A method's result as plain JSON data for the model, or a promise of it if the result holds promises.
  * A part that cannot be written becomes a note. It throws, or rejects, only if the whole cannot.
  */
-export function writeResult(value: unknown, { received, instance, method }: ResultOrigin = {}): unknown {
+export function writeResult(value: unknown, { received, instance, method, defaults }: ResultOrigin = {}): unknown {
   if (typeof value === 'string' || value === undefined) return value;
-  const options = instance && method ? serializationOf(instance, method) : {};
+  const own = instance && method ? serializationOf(instance, method) : {};
+  const options = defaults ? { ...defaults, keepsPlainObjects: !own.strategy, ...own } : own;
   if (Object.keys(options).length === 0 && plainSize(value, 0) < MAX_PLAIN_SIZE) return value;
   const writer = new ResultWriter(options, received);
   writer.start(value);

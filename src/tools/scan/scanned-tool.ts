@@ -1,4 +1,5 @@
 import type { Awaitable } from '../../async/promises';
+import type { Serialization } from '../../decorators/exposure';
 import type { Class } from '../../decorators/value-options';
 import type { ToolOptions } from '../../decorators/tool-options';
 import type { ToolRuntime } from '../../runtime/tool-runtime';
@@ -49,6 +50,8 @@ export interface ScannedTool extends Signature {
   route?(): string;
   /** A framework's way to run the tool, round `callMethod` or in its place. */
   run?(callMethod: () => unknown, args: Record<string, unknown>, runtime: ToolRuntime): Promise<unknown>;
+  /** How the tool's framework writes results throughout the application. */
+  serialization?(): Serialization | undefined;
   /** The text of an error that the tool's framework means for the caller. It is an answer, so it is not retried. */
   answerTo?(error: unknown): string | undefined;
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import {
+  ClassSerializerInterceptor,
   ConflictException,
   Controller,
   Get,
@@ -12,7 +13,8 @@ import {
   Scope,
   UseInterceptors,
 } from '@nestjs/common';
-import { ContextIdFactory, NestFactory, REQUEST } from '@nestjs/core';
+import { ContextIdFactory, NestFactory, Reflector, REQUEST } from '@nestjs/core';
+import { Expose } from 'class-transformer';
 import { map, of, timeout } from 'rxjs';
 import { AgentExecutor, Arg, createTool, Tool, Toolkit } from 'toolwright';
 import { ToolwrightModule } from 'toolwright/nestjs';
@@ -43,6 +45,24 @@ describe('a tool on a provider', () => {
     }
     const { call } = await start({ providers: [Kit], setUp: (app) => app.useGlobalInterceptors(wrap('global')) });
     assert.deepEqual(await call('read', { key: 'inner' }), ['success', { outer: { inner: 1 } }]);
+  });
+
+  test("hides what the options of the application's serializer hide", async () => {
+    class User {
+      @Expose() name = 'Ada';
+      hash = 'secret';
+    }
+    @Injectable()
+    class Kit {
+      @Tool(described)
+      users() {
+        return { count: 1, users: [new User()], _cursor: 7 };
+      }
+    }
+    const options = { strategy: 'excludeAll', excludePrefixes: ['_'] };
+    const setUp = (app) => app.useGlobalInterceptors(new ClassSerializerInterceptor(app.get(Reflector), options));
+    const { call } = await start({ providers: [Kit], setUp });
+    assert.deepEqual(await call('users'), ['success', { count: 1, users: [{ name: 'Ada' }] }]);
   });
 
   test('keeps its lock after an interceptor has given up on it', async () => {
