@@ -78,7 +78,7 @@ export type {
   ToolChoice,
 } from './models/chat-model';
 export { initChatModel } from './models/init-chat-model';
-export type { ChatModelOptions } from './models/init-chat-model';
+export type { ChatModelOptions } from './models/model-options';
 export type { AiSdkModel } from './models/ai-sdk/language-model';
 export type { ModelOption } from './models/to-chat-model';
 

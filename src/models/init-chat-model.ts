@@ -9,8 +9,6 @@ import { openAIModel } from './openai/openai-model';
 import { settledModel } from './settled-model';
 import { MissingKeyError, resolveKey, resolveTarget } from './target';
 
-export type { ChatModelOptions } from './model-options';
-
 let areKeysDeferred = false;
 
 /** For the command line, which loads a user's agent to show its tools: a missing key then fails the first request. */

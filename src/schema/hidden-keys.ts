@@ -10,6 +10,7 @@ import { Findings, keysOf } from './problems';
 import { resolvePointer } from './structure/rule';
 import { Structure } from './structure/structure';
 import { subschemas } from './structure/subschemas';
+import { withoutUnusedDefinitions } from './unused-definitions';
 
 const CONDITIONS = ['if', 'then', 'else', 'not', 'dependencies', 'dependentRequired', 'dependentSchemas'];
 
@@ -129,23 +130,6 @@ export class HiddenKeys {
     }
     return result;
   }
-}
-
-/** Definitions that nothing refers to cost tokens, and those of hidden keys would tell the model of them. */
-export function withoutUnusedDefinitions({ $defs, definitions, ...rest }: JsonSchema): JsonSchema {
-  const root = { $defs, definitions, ...rest };
-  const used = new Set<unknown>([rest]);
-  for (const start of used) {
-    for (const [{ $ref }] of subschemas(start)) {
-      if (typeof $ref !== 'string') continue;
-      used.add(resolvePointer(root, $ref)).add(resolvePointer(root, $ref.split('/').slice(0, 3).join('/')));
-    }
-  }
-  const keep = (group: unknown): object | undefined => {
-    const kept = Object.entries(group ?? {}).filter(([, schema]) => used.has(schema));
-    return kept.length > 0 ? Object.fromEntries(kept) : undefined;
-  };
-  return rewrite({ ...rest, $defs: keep($defs), definitions: keep(definitions) }, (value) => value) as JsonSchema;
 }
 
 function leaves(value: unknown): string[] {

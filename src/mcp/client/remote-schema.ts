@@ -1,6 +1,6 @@
 import type { JsonSchema } from '../../index';
 import { isObject } from '../../json/json-value';
-import { withoutUnusedDefinitions } from '../../schema/hidden-keys';
+import { withoutUnusedDefinitions } from '../../schema/unused-definitions';
 import { fitsKeyword, lintJsonSchema } from '../../schema/lint-json-schema';
 import { toRegExp } from '../../schema/structure/formats';
 import { resolvePointer } from '../../schema/structure/rule';
