@@ -1,5 +1,6 @@
 import { excerpt } from '../json/excerpt';
 import type { ToolDefinition } from '../messages/tool-definition';
+import { CAMEL_HUMP } from './search-terms';
 import { checkedVectors, cosineSimilarity } from './similarity';
 import { queryParts, ToolIndex } from './tool-index';
 
@@ -19,16 +20,16 @@ export class MeaningIndex {
 
   /** Every tool, the best first. */
   async rank(query: string): Promise<ToolDefinition[]> {
-    // Parameters blur what a tool is for. They count among its words.
-    this.vectors ??= this.embedAll(this.definitions.map(({ name, description }) => `${name}\n${description}`)).catch(
-      (error: unknown) => {
-        this.vectors = undefined;
-        throw error;
-      },
-    );
     const parts = queryParts(query);
+    this.vectors ??= this.embedAll(this.definitions.flatMap(textsOf));
+    this.vectors.catch(() => (this.vectors = undefined));
     const [vectors, sought] = await Promise.all([this.vectors, this.embedAll(parts)]);
-    const likeness = sought.map((part) => standardScores(vectors.map((tool) => cosineSimilarity(tool, part))));
+    const likeness = sought.map((part) => {
+      const [byName, bySummary] = [0, 1].map((text) =>
+        standardScores(this.definitions.map((_, id) => cosineSimilarity(vectors[2 * id + text], part))),
+      );
+      return byName.map((score, id) => (score + bySummary[id]) / 2);
+    });
     return (this.words ??= new ToolIndex(this.definitions)).rankParts(parts, likeness);
   }
 
@@ -41,6 +42,14 @@ export class MeaningIndex {
     }
     return vectors;
   }
+}
+
+/** A tool's name and its summary. The name has a vector of its own, so that a long description cannot blur it. */
+function textsOf({ name, description, parameters }: ToolDefinition): string[] {
+  const [title, ...inputs] = [name, ...Object.keys(parameters.properties ?? {})].map((identifier) =>
+    identifier.split(CAMEL_HUMP).join(' ').replace(/[_-]+/g, ' '),
+  );
+  return [title, `${title}: ${description} ${inputs.join(', ')}`];
 }
 
 /** One model's similarities lie between 0 and 0.6, another's between 0.7 and 0.9. This puts them on one scale. */

@@ -2,7 +2,7 @@ const UNSPACED = '\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{scx=Hangul}\
 const LETTERS = /[\p{L}\p{N}\p{M}]+/gu;
 const BY_SCRIPT = new RegExp(`([${UNSPACED}]+)|[^${UNSPACED}]+`, 'gu');
 /** `getUser`, and `HTTPServer` but not `URLs`. */
-const CAMEL_HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+export const CAMEL_HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const LATIN_ACCENTS = /(?<=[a-z])\p{M}+/gu;
 /** No language stacks this many, and normalising a long run of them takes quadratic time. */
 const EXCESS_MARKS = /([\p{M}\p{Grapheme_Extend}]{30})[\p{M}\p{Grapheme_Extend}]+/gu;

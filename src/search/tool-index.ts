@@ -12,11 +12,13 @@ const STOP_WORDS =
   'had i me my we our you your he she it its they them their this that these those what which who whom how when ' +
   'where why can could would should will shall may might please also then than so as not no s t d ll m re ve';
 
-/** The textbook constants. */
-const BM25 = { k: 1.2, b: 0.75, d: 0 };
+const BM25 = { k: 2, b: 0.75, d: 0 };
 
 /** What a point of BM25 counts for, beside a standard deviation of likeness in meaning. */
 const WORD_WEIGHT = 0.2;
+
+/** What a tool's score for the whole query counts for in a sentence, which may not name its subject. */
+const CONTEXT_WEIGHT = 0.3;
 
 let segmenter: Intl.Segmenter | undefined;
 
@@ -52,13 +54,15 @@ export class ToolIndex {
    */
   rankParts(parts: string[], likeness?: number[][]): ToolDefinition[] {
     const tools = this.definitions.map((definition) => ({ definition, votes: 0, isMatch: Boolean(likeness) }));
+    let whole: number[] | undefined;
     for (const [at, part] of parts.entries()) {
-      const scores = tools.map((_, id) => likeness?.[at][id] ?? 0);
+      const scores = tools.map((_, id) => (likeness?.[at][id] ?? 0) + CONTEXT_WEIGHT * (whole?.[id] ?? 0));
       for (const { id, score, queryTerms } of this.index.search(part, { tokenize: soughtTerms, bm25: BM25 })) {
         // MiniSearch multiplies a score by the number of words matched, which favours wordy tools. Plain BM25 does not.
         scores[id] += (WORD_WEIGHT * score) / queryTerms.length;
         tools[id].isMatch = true;
       }
+      whole ??= scores;
       softmax(scores).forEach((share, id) => (tools[id].votes += share));
     }
     return tools

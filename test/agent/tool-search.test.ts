@@ -53,7 +53,7 @@ test('with embed, it searches by meaning, and embeds the catalogue once', async 
   await agent.invoke('Do I need an umbrella?');
   await agent.invoke('An umbrella?');
   expect(model.requests.map(namesIn)).toEqual(Array(2).fill(['search_tools', 'getWeather']));
-  expect(embed.mock.calls.flat(2)).toHaveLength(toolkits.length + 2);
+  expect(embed.mock.calls.flat(2)).toHaveLength(2 * toolkits.length + 2);
 });
 
 test("without it, a catalogue over the provider's limit fails at start-up", () => {

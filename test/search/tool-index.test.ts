@@ -43,6 +43,30 @@ describe('by meaning and words', () => {
     ).toEqual(['forecast', 'refund']);
   });
 
+  test('a tool is embedded as its name in words, and as that with its description and parameters', async () => {
+    const embed = jest.fn(async (texts) => texts.map(topics));
+    const parameters = { properties: { orderId: { description: 'Which.' }, dry_run: {} } };
+    await new MeaningIndex([{ name: 'shop_refundOrder', description: 'Pays back.', parameters }], embed).rank('money');
+    expect(embed.mock.calls.flat(2)).toEqual([
+      'shop refund Order',
+      'shop refund Order: Pays back. order Id, dry run',
+      'money',
+    ]);
+  });
+
+  test('a name alone can be what is alike', async () => {
+    const embed = (texts) => texts.map((text) => (['money', 'refund'].includes(text) ? [1, 0] : [0, 1]));
+    expect(names(await new MeaningIndex(tools, embed).rank('money'))[0]).toBe('refund');
+  });
+
+  test('the whole query decides between tools that its sentences fit nearly alike', () => {
+    // The whole query's own vote goes to the forecast, and the sentence leans a little to the ticket.
+    const whole = [9, 0, 0, 2];
+    const sentence = [0, 0, 5.1, 5];
+    const ranked = new ToolIndex(tools).rankParts(['whole', 'sentence'], [whole, sentence]);
+    expect(names(ranked)).toEqual(['forecast', 'help', 'ticket_zx9', 'refund']);
+  });
+
   test('a failure to embed the catalogue is not remembered', async () => {
     const embed = jest.fn(async (texts) => texts.map(topics)).mockRejectedValueOnce(new Error('Busy.'));
     const index = new MeaningIndex(tools, embed);
