@@ -60,6 +60,16 @@ test('runs a top-level await outside a module package, and TypeScript that JavaS
   }
 });
 
+test('compiles JSX without the types of its runtime', async () => {
+  const { run } = project({
+    'tsconfig.json': tsconfig({ jsx: 'preserve', jsxImportSource: 'markup' }),
+    'node_modules/markup/jsx-runtime.js': 'exports.jsx = (tag, { children }) => tag + ": " + children;',
+    'tools.tsx': `import { Tool } from 'toolwright';
+      export class Pages { @Tool({ description: 'Draw.' }) draw() { return <b>Hi</b>; } }`,
+  });
+  expect(await run('call', 'tools.tsx', 'draw')).toEqual({ code: 0, stdout: 'b: Hi\n', stderr: '' });
+});
+
 test('follows a tsconfig.json that only lists others, and subpath imports that name the output', async () => {
   const { json } = project({
     ...SOURCES,

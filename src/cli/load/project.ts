@@ -90,10 +90,17 @@ export class Project {
       types: [],
     };
     const host = ts.createCompilerHost(options);
+    // Comments change nothing in the output. TypeScript has this setting from 5.3 on.
+    host.jsDocParsingMode = ts.JSDocParsingMode?.ParseNone;
     // The output's folders are left out above, for the source maps' sake, but `imports` in package.json may name them.
     const cache = ts.createModuleResolutionCache(process.cwd(), host.getCanonicalFileName, this.options);
     host.resolveModuleNameLiterals = (names, importer) =>
-      names.map(({ text }) => ts.resolveModuleName(text, importer, this.options, host, cache));
+      names.map(({ text }) =>
+        // The compiler adds this import to every file. React's types are large, and only a type check needs them.
+        text.endsWith('/jsx-runtime')
+          ? { resolvedModule: undefined }
+          : ts.resolveModuleName(text, importer, this.options, host, cache),
+      );
     return ts.createProgram([file, ...this.ambientFiles], options, host);
   }
 }
