@@ -21,8 +21,10 @@ const config: Config = {
     '^toolwright/(sqlite|postgres)$': '<rootDir>/src/storage/$1/index.ts',
     '^toolwright/(.+)$': '<rootDir>/src/$1/index.ts',
   },
-  // Many suites mostly wait for a child process, so even a small machine gains from a second worker.
-  maxWorkers: Math.max(2, availableParallelism() - 1),
+  testEnvironment: '<rootDir>/test/support/environment.cjs',
+  testSequencer: '<rootDir>/test/support/sequencer.cjs',
+  // Some suites mostly wait for a lease or a time-out, so even two cores gain from a third worker.
+  maxWorkers: Math.max(3, availableParallelism() - 1),
   testTimeout: 60_000,
 };
 

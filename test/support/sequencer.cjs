@@ -1,0 +1,15 @@
+const { default: Sequencer } = require('@jest/test-sequencer');
+
+/** These take long for their size. The first two import nothing of `src`, so the third compiles it for all workers. */
+const SLOW = [
+  ...['cli/loading', 'docs', 'storage/recovery', 'schema/bfcl', 'storage/concurrency', 'cli/check', 'storage/growth'],
+  ...['storage/outage', 'models/transport', 'chat/two-processes', 'cli/init', 'chat/types', 'samples'],
+];
+const rank = ({ path }) => [...SLOW, ''].findIndex((name) => path.endsWith(`${name}.test.ts`));
+
+/** Starts the slow files first, or one of them would run alone at the end. With no cache, jest goes by size. */
+module.exports = class extends Sequencer {
+  sort(tests) {
+    return super.sort(tests).sort((a, b) => rank(a) - rank(b));
+  }
+};
