@@ -12,8 +12,11 @@ import { scriptedModel } from 'toolwright/testing';
 import { contentsOf, expectValidHistory } from '../support/history';
 import { calls, gate, rejection, tool } from '../support/script';
 
-const write = tool('write', async ({ wait = 0, ...update }) => {
-  await new Promise((resolve) => setTimeout(resolve, wait));
+let written = gate();
+/** A call that is `late` ends after another has. */
+const write = tool('write', async ({ late, ...update }) => {
+  if (late) await (written = gate()).opened.then(() => new Promise(setImmediate));
+  else written.open();
   return new Command({ update });
 });
 const read = tool('read', ({ key }, { state }) => state[key] ?? 'unset');
@@ -24,7 +27,7 @@ const onThread = { threadId: 't' };
 test('updates apply after the round, in call order, and each reducer runs once', async () => {
   const reducer = jest.fn((old, update) => [...old, ...update]);
   const round = calls(
-    ['write', { log: ['a'], wait: 15 }],
+    ['write', { log: ['a'], late: true }],
     ['write', { log: ['b'], free: 1 }],
     ['read', { key: 'log' }],
   );
@@ -96,7 +99,7 @@ test.each([
 });
 
 test('lastWriteWins takes the last call, not the last to finish', async () => {
-  const steps = [calls(['write', { color: 'red', wait: 15 }], ['write', { color: 'blue' }]), 'ok'];
+  const steps = [calls(['write', { color: 'red', late: true }], ['write', { color: 'blue' }]), 'ok'];
   expect((await agentWith(steps, { state: { color: { reducer: lastWriteWins } } }).invoke('Go')).state).toEqual({
     color: 'blue',
   });

@@ -1,5 +1,6 @@
 import { assistantMessage } from 'toolwright';
 import { shop } from '../inspector/shop';
+import { clockPasses } from '../storage/support/waiting';
 import { calls, gate, never, tool } from '../support/script';
 import { doubleClick, field, follow, group, openChat, pages, press, say, sees } from './open-page';
 
@@ -77,7 +78,7 @@ test('approves, edits and denies the calls of one round, each by itself', async 
 test('opens a stored thread from far down the list, and continues it', async () => {
   const app = shop(({ messages }) => `Reply to ${messages.length} messages.`);
   await app.agent.invoke('An old question', { threadId: 'order #1/ü&' });
-  await new Promise((resolve) => setTimeout(resolve, 5));
+  await clockPasses(0);
   for (let count = 0; count < 50; count++) await app.agent.invoke('Hi', { threadId: `later-${count}` });
   const page = await chatWith(app);
   await press(page, 'More threads');

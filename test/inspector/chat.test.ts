@@ -33,7 +33,9 @@ test("shows each attempt that the application's middleware makes", async () => {
 
 test('keeps the steps of concurrent runs apart', async () => {
   const script = ({ messages }) => (messages.length > 2 ? 'Done.' : calls(['echo', { text: messages[1].content }]));
-  const more = [tool('echo', ({ text }) => new Promise((resolve) => setTimeout(resolve, 20, text)))];
+  const [inside, all] = [[], gate()];
+  const echo = ({ text }) => (inside.push(text) === 3 && all.open(), all.opened.then(() => text));
+  const more = [tool('echo', echo)];
   const { run } = await inspect(shop(script, { more }));
   const runs = await Promise.all(['a', 'b', 'c'].map((text) => run('send', { threadId: text, text })));
   expect(runs.map(({ steps }) => steps.flatMap(({ result }) => result ?? []))).toEqual([['a'], ['b'], ['c']]);

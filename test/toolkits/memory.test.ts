@@ -1,5 +1,6 @@
 import { InMemoryStore, UsageError } from 'toolwright';
 import { MemoryToolkit } from 'toolwright/toolkits';
+import { clockPasses } from '../storage/support/waiting';
 import { caller } from './support/calling';
 
 function setUp(toolkit: object = MemoryToolkit) {
@@ -46,7 +47,7 @@ test('bounds what is stored, under calls at once too, and what is recalled', asy
   const user = setUp(new MemoryToolkit({ maxMemories: 3, maxResults: 2 })).as({ userId: 'u1' });
   const results = await Promise.all([...'abcde'].map((text) => user.call('remember', { text })));
   expect(results.map((result) => result.status)).toEqual(['success', 'success', 'success', 'error', 'error']);
-  await new Promise((resolve) => setTimeout(resolve, 5));
+  await clockPasses(0);
   await user.ok('remember', { text: 'b' });
   expect(await user.json('recall')).toMatchObject({
     memories: [{ text: 'b' }, {}],

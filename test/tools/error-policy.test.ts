@@ -1,7 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createAgent, InMemoryThreads, scanToolkits, ToolException, ToolInputError, ToolNode } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { contentsOf, expectValidHistory } from '../support/history';
-import { calls, rejection, tool } from '../support/script';
+import { calls, gate, rejection, tool } from '../support/script';
 
 class NotFound extends Error {}
 const expected = new ToolException('No such city.');
@@ -106,10 +107,12 @@ test('invoke gives a handled error as its text', async () => {
 });
 
 test('an unhandled error waits for its siblings, keeps their results, and leaves no text of its own in the thread', async () => {
-  const slow = tool('slow', () => new Promise((resolve) => setTimeout(resolve, 20, 'kept')));
+  const thrown = gate();
+  const slow = tool('slow', () => thrown.opened.then(() => nextTurn('kept')));
+  const boom = tool('boom', () => (thrown.open(), Promise.reject(crash)));
   const model = scriptedModel([calls('slow', 'boom'), 'ok']);
   const threads = new InMemoryThreads();
-  const agent = createAgent({ model, threads, toolkits: [slow, tool('boom', () => Promise.reject(crash))] });
+  const agent = createAgent({ model, threads, toolkits: [slow, boom] });
   expect(await rejection(agent.invoke('Go', { threadId: 't' }))).toBe(crash);
 
   const { messages } = await agent.invoke('Again', { threadId: 't' });
