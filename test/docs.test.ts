@@ -1,17 +1,7 @@
-import { execFile } from 'node:child_process';
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
+import { runNode } from './support/run-node';
+import { userProject } from './support/user-project';
 
 const root = path.resolve(__dirname, '..');
 const pages = ['README.md', ...readdirSync(path.join(root, 'docs')).map((file) => `docs/${file}`)]
@@ -29,16 +19,11 @@ const blocks = pages.flatMap(({ file, text }) =>
   ),
 );
 
-const folder = mkdtempSync(path.join(tmpdir(), 'toolwright-docs-'));
-const project = path.join(folder, 'project');
-const node = (...args) => promisify(execFile)('node', args, { cwd: project });
+const project = userProject();
+const node = (...args) => runNode(args, { cwd: project });
 let compilerOutput;
 
 beforeAll(async () => {
-  // The blocks see the built package and its types, as a user's program does.
-  for (const directory of [project, path.join(folder, 'node_modules')]) mkdirSync(directory);
-  symlinkSync(root, path.join(folder, 'node_modules/toolwright'));
-  symlinkSync(path.join(root, 'node_modules'), path.join(project, 'node_modules'));
   for (const { name, code } of blocks) writeFileSync(path.join(project, `${name}.mts`), code);
   const compilerOptions = {
     target: 'ES2022',
@@ -50,12 +35,8 @@ beforeAll(async () => {
     skipLibCheck: true,
   };
   writeFileSync(path.join(project, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
-  compilerOutput = (
-    await node(require.resolve('typescript/bin/tsc')).catch((error) => ({ stdout: `${error.stdout}${error}` }))
-  ).stdout;
+  compilerOutput = await node(require.resolve('typescript/bin/tsc')).catch((error) => `${error.stdout}${error}`);
 }, 300_000);
-
-afterAll(() => rmSync(folder, { recursive: true }));
 
 test('every TypeScript block compiles', () => {
   expect(blocks.length).toBeGreaterThan(20);
@@ -65,7 +46,7 @@ test('every TypeScript block compiles', () => {
 test.each(blocks.filter(({ output }) => output !== undefined))(
   '$name prints what the page shows',
   async ({ name, output }) => {
-    expect((await node(`${name}.mjs`)).stdout).toBe(output);
+    expect(await node(`${name}.mjs`)).toBe(output);
   },
 );
 

@@ -1,10 +1,11 @@
-import { execFile } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
+import { create } from 'ts-node';
 import { chatReply, startProvider } from './support/provider-server';
+import { runNode } from './support/run-node';
+import { userProject } from './support/user-project';
 
-const root = path.resolve(__dirname, '..');
+const folder = path.resolve(__dirname, '../samples');
 const SUPPORT = ['print-calls.ts', 'sample-model.ts'];
 
 const EXPECTED = {
@@ -35,18 +36,22 @@ const EXPECTED = {
   'web-search.ts': ['{"title":"Dune","copies":3}'],
 };
 
-const run = async (file, env = {}) => {
-  const args = [require.resolve('ts-node/dist/bin'), path.join('samples', file)];
-  return (await promisify(execFile)('node', args, { cwd: root, env: { ...process.env, TOOLWRIGHT_MODEL: '', ...env } }))
-    .stdout;
-};
+const files = readdirSync(folder).filter((file) => file.endsWith('.ts'));
+const samples = files.filter((file) => !SUPPORT.includes(file));
+const project = userProject();
+const compiled = (file) => path.join(project, file.replace(/ts$/, 'js'));
 
-const samples = readdirSync(path.join(root, 'samples')).filter(
-  (file) => file.endsWith('.ts') && !SUPPORT.includes(file),
-);
+// Starting ts-node takes longer than a sample does, so it compiles them all at once.
+beforeAll(() => {
+  const { compile } = create({ projectSearchDir: folder });
+  for (const file of files) {
+    const source = path.join(folder, file);
+    writeFileSync(compiled(file), compile(readFileSync(source, 'utf8'), source));
+  }
+});
 
 test.each(samples)('the sample %s runs, and first says that its model is scripted', async (file) => {
-  const output = await run(file);
+  const output = await runNode([compiled(file)]);
   expect(output).toMatch(/^Model: scripted/);
   for (const line of EXPECTED[file] ?? []) expect(output).toContain(line);
 });
@@ -54,7 +59,8 @@ test.each(samples)('the sample %s runs, and first says that its model is scripte
 test('with TOOLWRIGHT_MODEL, a sample asks that model', async () => {
   const provider = await startProvider(chatReply('From the server.'));
   const env = { TOOLWRIGHT_MODEL: 'ollama:qwen3', TOOLWRIGHT_BASE_URL: provider.baseURL };
-  const output = await run('booking-advisor.ts', env).finally(provider.close);
+  const args = [require.resolve('ts-node/dist/bin'), 'samples/booking-advisor.ts'];
+  const output = await runNode(args, { env }).finally(provider.close);
   expect(output).toMatch(/^Model: ollama:qwen3\n[^]*Advisor: From the server\./);
   expect(provider.requests[0].body.model).toBe('qwen3');
 });

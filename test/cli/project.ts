@@ -6,10 +6,10 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 
 export const ROOT = path.resolve(__dirname, '../..');
-const COMMAND = path.join(ROOT, 'dist/cli/main.js');
+const COMMAND = ['--require', path.join(__dirname, 'compiler-cache.cjs'), path.join(ROOT, 'dist/cli/main.js')];
 
 const parent = realpathSync(mkdtempSync(path.join(tmpdir(), 'toolwright-cli-')));
-const environment = { PATH: process.env.PATH, HOME: process.env.HOME };
+const environment = { PATH: process.env.PATH, HOME: process.env.HOME, COMPILER_CACHE: path.join(parent, 'compiler') };
 const started: (() => unknown)[] = [];
 
 // Found from every project below, as hoisted packages are. It has no TypeScript.
@@ -34,7 +34,7 @@ export function project(files: Record<string, string | object> = {}) {
 
   const feed = (input: string, ...args: string[]) =>
     new Promise<{ code: number | null; stdout: string; stderr: string }>((resolve) => {
-      const child = execFile(process.execPath, [COMMAND, ...args], options, (_, stdout, stderr) =>
+      const child = execFile(process.execPath, [...COMMAND, ...args], options, (_, stdout, stderr) =>
         resolve({ code: child.exitCode, stdout, stderr }),
       );
       child.stdin!.end(input);
@@ -53,7 +53,7 @@ export function project(files: Record<string, string | object> = {}) {
     },
     /** For a command that keeps running. */
     start(...args: string[]) {
-      const child = spawn(process.execPath, [COMMAND, ...args], options);
+      const child = spawn(process.execPath, [...COMMAND, ...args], options);
       const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
       started.push(() => child.kill());
       child.stderr.resume();

@@ -1,10 +1,10 @@
-import { runNode } from './run-node';
+import { runNode } from '../support/run-node';
 
 const { peerDependenciesMeta } = require('../../package.json');
 const OPTIONAL = Object.keys(peerDependenciesMeta);
 
 async function loadedBy(code) {
-  const files = await runNode('-e', `${code}; console.log(Object.keys(require.cache).join())`);
+  const files = await runNode(['-e', `${code}; console.log(Object.keys(require.cache).join())`]);
   return OPTIONAL.filter((name) => files.includes(`node_modules/${name}/`));
 }
 
@@ -20,7 +20,7 @@ test('an MCP server loads the server package, and not the client', async () => {
 });
 
 test('a package that is missing is named with the command that installs it', async () => {
-  const output = await runNode(
+  const output = await runNode([
     '-e',
     `const Module = require('node:module');
     const resolve = Module._resolveFilename;
@@ -33,7 +33,7 @@ test('a package that is missing is named with the command that installs it', asy
       async () => require('toolwright/otel').openTelemetry(),
     ];
     Promise.allSettled(uses.map((use) => use())).then((all) => all.forEach(({ reason }) => console.log(reason.message)));`,
-  );
+  ]);
   expect(output.match(/npm install .*/g)).toEqual([
     'npm install @modelcontextprotocol/server',
     'npm install @modelcontextprotocol/server @modelcontextprotocol/node',

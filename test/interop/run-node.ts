@@ -1,9 +1,3 @@
-import { execFile } from 'node:child_process';
-import { join } from 'node:path';
-import { promisify } from 'node:util';
+import { runNode as run } from '../support/run-node';
 
-/** Runs Node in the repository with the scripted model, and gives its standard output. */
-export async function runNode(...args: string[]) {
-  const options = { cwd: join(__dirname, '../..'), env: { PATH: process.env.PATH } };
-  return (await promisify(execFile)(process.execPath, args, options)).stdout;
-}
+export const runNode = (...args: string[]) => run(args);

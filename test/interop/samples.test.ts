@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runNode } from './run-node';
+import { runNode } from '../support/run-node';
 
 const linesOf = async (name) =>
-  (await runNode('-r', 'ts-node/register', `samples/${name}.ts`)).trim().split('\n').slice(1);
+  (await runNode(['-r', 'ts-node/register', `samples/${name}.ts`])).trim().split('\n').slice(1);
 
 test("a LangGraph graph runs our ToolNode with the graph's context, and ends on the answer", async () => {
   expect(await linesOf('langgraph')).toEqual([

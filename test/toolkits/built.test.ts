@@ -1,21 +1,14 @@
-import { execFile } from 'node:child_process';
 import { cpSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
+import { runNode } from '../support/run-node';
 import { temporaryFolder } from './support/calling';
 
 const project = join(__dirname, '../..');
 const folder = temporaryFolder();
 const PEERS = ['mathjs', 'quickjs-emscripten-core', '@jitl', 'libsql', 'pg', 'html-to-text', 'ipaddr.js'];
 
-/** Resolves only when the process has ended by itself. */
-async function node(args, cwd = project) {
-  const env = { ...process.env, TOOLWRIGHT_MODEL: '' };
-  return (await promisify(execFile)(process.execPath, args, { cwd, env })).stdout;
-}
-
 test('the data analyst answers from a real SQLite file', async () => {
-  const output = await node(['-r', 'ts-node/register', 'samples/data-analyst.ts']);
+  const output = await runNode(['-r', 'ts-node/register', 'samples/data-analyst.ts']);
   expect(output).toContain('[["2026-01",80000],["2026-02",88000],["2026-03",132000],["2026-04",99000]]');
   expect(output).toContain('Revenue grew fastest in 2026-03, by 50.0%.');
 });
@@ -29,7 +22,7 @@ test('loads without the optional packages, and names the one that a toolkit need
   const script = `
     const { CalculatorToolkit } = require('./dist/toolkits');
     try { new CalculatorToolkit(); } catch (error) { console.log(error.name, error.message); }`;
-  expect(await node(['-e', script], folder)).toMatch(/^UsageError .* npm install mathjs\n$/);
+  expect(await runNode(['-e', script], { cwd: folder })).toMatch(/^UsageError .* npm install mathjs\n$/);
 });
 
 test('an agent reads the guards and goes on, and its process ends', async () => {
@@ -44,5 +37,5 @@ test('an agent reads the guards and goes on, and its process ends', async () => 
     const model = scriptedModel([{ calls }, ({ messages }) => messages.slice(-2).map((m) => m.content).join()]);
     createAgent({ model, toolkits: [CalculatorToolkit, new CodeToolkit({ timeoutMs: 200 })] })
       .invoke('Go.').then(({ output }) => console.log(output));`;
-  expect(await node(['-e', script])).toMatch(/too large.*time limit of 200 ms/);
+  expect(await runNode(['-e', script])).toMatch(/too large.*time limit of 200 ms/);
 });
