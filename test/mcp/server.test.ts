@@ -1,13 +1,16 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, InMemoryTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import Ajv from 'ajv/dist/2020';
 import { Exclude } from 'class-transformer';
 import { IsNumber, IsOptional, IsString } from 'class-validator';
 import { createAgent, InMemoryStore, ToolException, toolResult } from 'toolwright';
 import { createMcpServer, mcpBlock, serveHttp } from 'toolwright/mcp';
 import { scriptedModel } from 'toolwright/testing';
+import { z } from 'zod';
 import { gate, never, tool } from '../support/script';
 import { closing } from './support/closing';
 import { byHeader, Courses } from './support/courses';
@@ -238,6 +241,38 @@ describe.each([
     ]);
   });
 
+  const count = { type: 'object', properties: { count: { type: 'integer' } }, required: ['count'] };
+  const tree = { type: 'object', properties: { children: { type: 'array', items: { $ref: '#' } } } };
+  test.each<[string, any, unknown, unknown]>([
+    ['a wrong type', count, { count: 1 }, { count: 'many' }],
+    ['a missing key', count, { count: 1 }, {}],
+    ['null', count, { count: 1 }, null],
+    ['text', count, { count: 1 }, 'Sold out.'],
+    ['a key too many', { ...count, additionalProperties: false }, { count: 1 }, { count: 1, more: 2 }],
+    ['a zod schema', z.object({ id: z.uuid() }), { id: randomUUID() }, { id: 'a' }],
+    ['a list', { type: 'array', items: { $ref: '#/$defs/count' }, $defs: { count } }, [{ count: 1 }], [{}]],
+    ['a union', { anyOf: [count, { type: 'array', items: { $ref: '#/anyOf/0' } }] }, [{ count: 1 }], [5]],
+    ['a tree', tree, { children: [{ children: [] }] }, { children: [5] }],
+  ])('a result that differs from returns reaches the client as a success: %s', async (_, returns, right, wrong) => {
+    const onError = jest.fn();
+    const toolkits = [tool('right', () => right, { returns }), tool('wrong', () => wrong, { returns })];
+    const client = await served({ toolkits, onError });
+    const { tools } = await client.listTools();
+    const isWrapped = mode === 'legacy' && Array.isArray(right);
+    const sent = (result) => (isWrapped ? { result } : result);
+
+    expect((await call(client, 'right')).structuredContent).toEqual(sent(right));
+    expect(onError).not.toHaveBeenCalled();
+    const result = await call(client, 'wrong');
+    expect([result.isError, result.structuredContent]).toEqual([false, sent({ _unchecked: wrong })]);
+    expect(textIn(result)).toBe(typeof wrong === 'string' ? wrong : JSON.stringify(wrong));
+    expect(onError.mock.calls).toMatchObject([[{ message: expect.stringContaining('differs from its `returns`') }]]);
+    // Without the mark, the schema still says what `returns` does.
+    expect(
+      new Ajv({ strict: false, validateSchema: false, logger: false }).validate(tools[1].outputSchema, sent(wrong)),
+    ).toBe(false);
+  });
+
   test.each([
     ['the server has not opted in', false, yes, /needs approval/],
     ['the client cannot ask', true, undefined, /needs approval/],
@@ -293,14 +328,6 @@ describe('on any transport', () => {
     expect((await call(client, 'read')).structuredContent).toEqual({ card: '****' });
   });
 
-  test('a result that differs from returns is sent as it is, and reported', async () => {
-    const onError = jest.fn();
-    const returns = { type: 'object', properties: { count: { type: 'integer' } } };
-    const client = await connected({ toolkits: [tool('count', () => ({ count: 'many' }), { returns })], onError });
-    expect(await call(client, 'count')).toMatchObject({ isError: false, structuredContent: { count: 'many' } });
-    expect(onError.mock.calls[0][0].message).toMatch(/differs from its `returns`[^]*count/);
-  });
-
   test('a mistake in returns shows at the start', () => {
     expect(() => createMcpServer({ toolkits: [tool('a', () => 1, { returns: { type: 'strng' } })] })).toThrow(
       /returns/,
@@ -313,6 +340,17 @@ describe('on any transport', () => {
     await call(await connected({ toolkits: [tool('flood', flood)] }), 'flood', {}, { onprogress });
     expect(onprogress.mock.calls.length).toBeGreaterThanOrEqual(100);
     expect(onprogress.mock.calls.length).toBeLessThan(2500);
+  });
+
+  test('the last report of a burst arrives while the tool works on', async () => {
+    const arrived = gate();
+    const burst = (_, { streamWriter }) => {
+      for (let progress = 1; progress <= 500; progress++) streamWriter({ progress, total: 500 });
+      return arrived.opened;
+    };
+    const onprogress = ({ progress }) => progress === 500 && arrived.open();
+    const client = await connected({ toolkits: [tool('burst', burst)] });
+    expect((await call(client, 'burst', {}, { onprogress })).isError).toBe(false);
   });
 
   test('an option that would have no effect is refused', () => {

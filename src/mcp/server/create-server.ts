@@ -55,7 +55,8 @@ async function callTool(
   { service, server, exchange: { http, mcpReq } }: { service: Service; server: Server; exchange: ServerContext },
 ): Promise<CallToolResult | InputRequiredResult> {
   const { signal } = mcpReq;
-  const callbacks = [progressSender(mcpReq)];
+  const progress = progressSender(mcpReq);
+  const callbacks = [progress.send];
   requests.set(callbacks, mcpReq);
   const elicitation = service.elicitApproval ? elicitationOf(server, mcpReq) : undefined;
   const tool = servedTool(service, name);
@@ -81,6 +82,8 @@ async function callTool(
     if (error instanceof ToolInputError && error.toolName === name) return failure(error.message);
     if (!signal.aborted) service.report(error);
     return failure('The tool failed with an internal error.');
+  } finally {
+    progress.stop();
   }
   const { ProtocolError, INVALID_PARAMS } = serverSdk();
   throw new ProtocolError(INVALID_PARAMS, `Unknown tool ${JSON.stringify(excerpt(name, 80))}.`);

@@ -4,6 +4,7 @@ import { describeProblems } from '../../schema';
 import type { Answered } from '../../tools/call/outcome';
 import type { ScannedTool } from '../../tools/scan/scanned-tool';
 import { parsedJson, toBlocks } from '../content';
+import { outputSchemaOf, UNCHECKED } from './output-schema';
 
 /** A tool as a client's list shows it. Without a hint, a client must take a tool for destructive. */
 export function toListedTool({ definition, options, returns }: ScannedTool): Tool {
@@ -19,7 +20,7 @@ export function toListedTool({ definition, options, returns }: ScannedTool): Too
     title,
     description,
     inputSchema: parameters as Tool['inputSchema'],
-    outputSchema: returns?.jsonSchema,
+    outputSchema: returns && outputSchemaOf(returns.jsonSchema),
     ...(Object.keys(annotations).length > 0 && { annotations }),
   };
 }
@@ -40,13 +41,13 @@ export async function toCallResult(
     const problems = describeProblems(checked.problems);
     report(
       new ToolwrightError(
-        `The result of ${name} differs from its \`returns\`, so a client may refuse it:\n${problems}`,
+        `The result of ${name} differs from its \`returns\`, so it was sent as ${UNCHECKED}:\n${problems}`,
       ),
     );
   } catch (error) {
     report(error);
   }
-  return { ...result, structuredContent: data };
+  return { ...result, structuredContent: { [UNCHECKED]: data } };
 }
 
 /** A result that is text already may be the JSON that `returns` describes. */
