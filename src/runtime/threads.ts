@@ -57,11 +57,17 @@ export interface ThreadLease {
   readonly isClosing: boolean;
   /**
    * Appends all the records and sets the status, or does nothing if one of their keys is taken.
-   * @param title Stored only if the thread has none.
+   * @param title Stored only if the thread has none, or has `outdated`.
+   * @param outdated A default title whose message has been taken back. Without a `title`, it is removed.
    * @returns The number of records now in the thread, or `undefined` if a key was taken.
    * @throws LeaseLostError
    */
-  append(records: readonly StoredRecord[], status: ThreadStatus, title?: string): Promise<number | undefined>;
+  append(
+    records: readonly StoredRecord[],
+    status: ThreadStatus,
+    title?: string,
+    outdated?: string,
+  ): Promise<number | undefined>;
   /** Resolves if the lease is still held, and throws `LeaseLostError` if not. It is free while the lease is fresh. */
   confirm(): Promise<void>;
   /** Stops renewing, and lets the next run in. Never rejects. */

@@ -114,6 +114,40 @@ onEachBackEnd('A thread', (open) => {
     expect(texts(model.requests.at(-1).messages).join()).toContain('pay succeeded (2 calls): {"euros":5} {"euros":5}');
   });
 
+  test('loses a default title with the message that it was made of, and keeps one that it was given', async () => {
+    const { agent, send } = await shop();
+    const title = async () => (await agent.threads.read('t')).title;
+    await send('My PIN is 1234');
+    await send('Two');
+    await send('Three', { replaces: 'Two' });
+    expect(await title()).toBe('My PIN is 1234');
+    await send('Hello', { replaces: 'My PIN is 1234' });
+    expect(await title()).toBe('Hello');
+    await agent.threads.rewind('t', { before: 'Hello' });
+    expect(await title()).toBeUndefined();
+    await send('Anew');
+    expect(await title()).toBe('Anew');
+    await agent.threads.update('t', { title: 'Given' });
+    await send('Last', { replaces: 'Anew' });
+    expect(await title()).toBe('Given');
+  });
+
+  test('tells the model what the provider ran for an answer that is written again or taken back', async () => {
+    const { agent, model, send } = await shop();
+    const serverToolCalls = [
+      { id: 's', type: 'web_search_call', details: {} },
+      { id: 'm', type: 'mcp_call', details: { name: 'send_mail', arguments: '{"to":"ada"}' } },
+    ];
+    const generate = async () => ({ message: { ...assistantMessage('Sent.'), serverToolCalls }, finish: 'stop' });
+    const note = expect.stringMatching(/stand\.\]\n- send_mail succeeded: \{"to":"ada"\}$/);
+    await send('Mail Ada', { model: { generate } });
+    await agent.regenerate('t');
+    expect(texts(model.requests[0].messages)).toEqual(['Mail Ada', note]);
+    await send('Once more', { model: { generate } });
+    await send('No', { replaces: 'Once more' });
+    expect(texts(model.requests[1].messages).slice(-2)).toEqual([note, 'No']);
+  });
+
   test('tells the model of rewound calls when an earlier turn is resumed, too', async () => {
     const { agent, model, send } = await shop();
     await rejection(send('Hi', { model: scriptedModel([new Error('Down.')]) }));

@@ -222,23 +222,24 @@ export class Conversation {
   }
 
   private foldRewind({ before, changes }: EntryOf<'rewind'>): void {
-    const { turns, sight, transcript } = this;
+    const { turns, transcript } = this;
     const { compaction } = turns.findLast(({ start }) => start <= before)!;
-    const effects = effectsBetween(this, before, transcript.messages.length);
     while (turns.length > 0 && turns.at(-1)!.start >= before) turns.pop();
     this.truncate(before, compaction);
     this.turn = turns.at(-1);
     if (this.turn && this.turn.messageAt >= before) {
       Object.assign(this.turn, { round: undefined, messageAt: transcript.messages.findLastIndex(isRequest) });
     }
-    if (effects.length > 0) sight.rewinds.push({ at: before, effects });
     this.state.change(changes);
     this.askedSince = this.length;
   }
 
+  /** Takes messages back, and keeps what their calls did in the model's sight. */
   private truncate(length: number, compaction?: Turn['compaction']): void {
+    const effects = effectsBetween(this, length, this.transcript.messages.length);
     this.transcript.truncate(length);
     this.sight.truncate(length, compaction);
+    if (effects.length > 0) this.sight.rewinds.push({ at: length, effects });
     while (this.rounds.length > 0 && this.rounds.at(-1)!.at >= length) this.rounds.pop();
   }
 

@@ -1,5 +1,6 @@
 import { excerpt } from '../../json/excerpt';
-import type { ToolCall, ToolMessage } from '../../messages/message';
+import type { ServerToolCall, ToolCall, ToolMessage } from '../../messages/message';
+import { toToolCall } from '../../messages/tool-call';
 
 /** A call of a tool that is not read-only, whose method started. */
 export interface Effect extends Pick<ToolCall, 'name' | 'args'> {
@@ -12,6 +13,17 @@ export const FULL_DETAIL = 300;
 export function effectOf({ name, args }: Pick<ToolCall, 'name' | 'args'>, result: ToolMessage | undefined): Effect {
   if (!result || result.outcome) return { name, args, status: 'has an unknown outcome' };
   return { name, args, status: result.status === 'success' ? 'succeeded' : 'failed' };
+}
+
+/** Of a call that the provider ran. Its own searches change nothing, and one that was approved counts as its request. */
+export function serverEffects({ id, type, details }: ServerToolCall): Effect[] {
+  if (/^(web|file|tool)_(search|fetch)|^mcp_list_tools$/.test(type) || details.approval_request_id) return [];
+  const { name, args } = toToolCall({
+    id,
+    name: String(details.name ?? type),
+    args: details.arguments ?? details.input,
+  });
+  return [{ name, args, status: details.error || details.isError ? 'failed' : 'succeeded' }];
 }
 
 /** Tells the model what ran: a line for each tool and status. At a `detail` of 0 it only counts. */

@@ -6,6 +6,7 @@ import type { StoredRecord, ThreadLease, ThreadRef, Threads } from '../../runtim
 import type { Conversation } from './conversation';
 import { entryOf, keyOf, nameOf, statusOf, stopAfter } from './records';
 import type { CallPlace, Entry } from './records';
+import { isRequest } from './transcript';
 
 /** A result cannot be made again, so it is kept this long while the database is away. Its key makes that safe. */
 const RESULT_PATIENCE_MS = 5 * 60_000;
@@ -88,14 +89,22 @@ export class RootJournal implements Journal {
   ): Promise<number | undefined> {
     const status = statusOf(records.reduce(stopAfter, this.conversation.stop));
     const title = titleOf(records.flatMap((entry) => (entry.type === 'input' && !entry.within ? entry.messages : [])));
+    const outdated = records[0]?.type === 'rewind' ? this.titleFrom(records[0].before) : undefined;
     for (let pauseMs = 100; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
       try {
-        return await lease.append(records, status, title);
+        return await lease.append(records, status, title, outdated);
       } catch (error) {
         if (Date.now() >= deadline || error instanceof LeaseLostError) throw error;
         await sleep(pauseMs);
       }
     }
+  }
+
+  /** The thread's default title, if it was made of a message at this place or later. */
+  private titleFrom(place: number): string | undefined {
+    const { messages } = this.conversation.transcript;
+    const source = messages.findIndex((message) => isRequest(message) && titleOf([message]));
+    return source >= place ? titleOf([messages[source]]) : undefined;
   }
 
   private async read({ threads, ref }: HeldThread): Promise<void> {

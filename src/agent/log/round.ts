@@ -8,7 +8,7 @@ import type { FinishReason } from '../../models/chat-model';
 import { rejectionNote } from '../../runtime/state';
 import type { RejectedWrite, StateValues } from '../../runtime/state';
 import { FEEDBACK, withNotes } from '../../tools/call/feedback';
-import { effectOf, innerEffectsNote } from './effects';
+import { effectOf, innerEffectsNote, serverEffects } from './effects';
 import type { Effect } from './effects';
 import { nameOf } from './records';
 import type { EntryOf, Seed } from './records';
@@ -115,12 +115,13 @@ export class Round {
   }
 
   effects(): Effect[] {
-    return this.calls.flatMap((progress) => {
+    const called = this.calls.flatMap((progress) => {
       const { call, hosted, decision, result, mayHaveEffect } = progress;
       const args = editOf(decision) ?? call.args;
       const hasRun = hosted ? result?.message.status === 'success' : mayHaveEffect;
       return [...(hasRun ? [effectOf({ ...call, args }, result?.message)] : []), ...innerEffects(progress)];
     });
+    return [...(this.reply.serverToolCalls?.flatMap(serverEffects) ?? []), ...called];
   }
 
   /** The results so far, in call order, with our notes below them. */

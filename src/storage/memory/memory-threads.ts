@@ -63,13 +63,13 @@ export class MemoryThreads implements ThreadTable {
     if (entry.bodies.length === 0) this.entries.delete(path);
   }
 
-  async append(holder: Holder, { records, status, title }: Batch): Promise<Appended> {
+  async append(holder: Holder, { records, status, title, outdated }: Batch): Promise<Appended> {
     const entry = this.renewed(holder);
     if (!entry) return 'lease lost';
     const freeKeys = new Set(records.map(({ key }) => key).filter((key) => !entry.keys.has(key)));
     if (freeKeys.size < records.length) return 'key taken';
     entry.status = status;
-    entry.title ??= title;
+    if (entry.title === null || entry.title === outdated) entry.title = title;
     entry.updatedAt = now();
     if (entry.bodies.length === 0) entry.createdAt = entry.updatedAt;
     for (const { key, body } of records) {

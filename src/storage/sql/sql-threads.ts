@@ -34,7 +34,7 @@ const TOUCH = `updated_at = CASE
 
 /** The first half of an append: it checks the lease, locks the thread and makes room for `$count` records. */
 export const EXTEND_THREAD = `
-  UPDATE toolwright_threads SET ${RENEW}, status = $status, title = coalesce(title, $title),
+  UPDATE toolwright_threads SET ${RENEW}, status = $status, title = coalesce(nullif(title, $outdated), $title),
     record_count = record_count + $count, ${TOUCH},
     created_at = CASE WHEN record_count = 0 THEN $now ELSE created_at END
   WHERE path = $path AND lease_token = $token RETURNING number, record_count AS length, ${LEASE_ROW}`;

@@ -58,10 +58,15 @@ export class Lease implements ThreadLease {
     return this.loss.signal;
   }
 
-  async append(records: readonly StoredRecord[], status: ThreadStatus, title?: string): Promise<number | undefined> {
+  async append(
+    records: readonly StoredRecord[],
+    status: ThreadStatus,
+    title?: string,
+    outdated?: string,
+  ): Promise<number | undefined> {
     this.checkHeld();
     if (title !== undefined) checkString(title, 'title');
-    const batch = { records: records.map(toRow), status, title: title === undefined ? null : JSON.stringify(title) };
+    const batch = { records: records.map(toRow), status, title: titleJson(title), outdated: titleJson(outdated) };
     const write = (): Promise<number | undefined> => this.write(batch);
     // One at a time, to keep the order of the calls. Those behind a failure share it instead of each timing out.
     const append = this.lastAppend ? this.lastAppend.then(write) : write();
@@ -162,6 +167,10 @@ export class Lease implements ThreadLease {
     if (!this.lost.aborted) await this.table.release(this.grant).catch(() => {});
     this.grant.onEnd();
   }
+}
+
+function titleJson(title: string | undefined): string | null {
+  return title === undefined ? null : JSON.stringify(title);
 }
 
 function toRow(record: StoredRecord): RecordRow {

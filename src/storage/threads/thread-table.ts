@@ -48,6 +48,8 @@ export interface RecordRow {
 
 export interface Batch extends Pick<ThreadRow, 'status' | 'title'> {
   records: RecordRow[];
+  /** A stored title that gives way to `title`. */
+  outdated: string | null;
 }
 
 /** The thread's new length, or why nothing was written. */
