@@ -27,7 +27,7 @@ const edges = {
   nestjs: ['chat', 'mcp', 'http/', 'tools/scan/', 'tools/results/'],
   temporal: ['agent/steps', 'storage/', 'tools/(environment|middleware|results/)'],
   testing: ['models/to-chat-model', 'tools/call/(feedback|checks)', 'cli/terminal/(table|printable)'],
-  inspector: ['agent/(log/|loop/answers)', 'tools/', 'cli/counted'],
+  inspector: ['agent/(log/|loop/(answers|open-run))', 'tools/', 'cli/counted'],
   cli: ['inspector', 'storage/sqlite', 'testing', 'mcp', 'nestjs', 'models/', 'tools/'],
 };
 

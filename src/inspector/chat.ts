@@ -1,5 +1,6 @@
 import type { Conversation } from '../agent/log/conversation';
 import { toolOf } from '../agent/loop/answers';
+import { ON_HOLD } from '../agent/loop/open-run';
 import { createAgent } from '../index';
 import type { AgentExecutor, Decision, Threads } from '../index';
 import { excerpt } from '../json/excerpt';
@@ -24,6 +25,8 @@ interface ThreadRequest {
 interface Turn {
   title: string;
   input?: string;
+  /** Asked again once the thread is held, since another run may have got there first. */
+  check?(conversation: Conversation): void;
   decisions?: Record<string, Decision>;
   results?: Fields;
 }
@@ -71,12 +74,13 @@ export class Chat {
     if ((await this.threads.describe({ scope, id }))?.isHeld) {
       throw new Refusal(409, 'A run is under way on this thread. Send the message when it has ended.');
     }
-    const pending = await this.withFold(request, ({ openRound }) => openRound?.pending() ?? []);
-    const unseen = pending.find((call) => !seen.includes(call.id));
-    if (unseen) {
+    const check = ({ openRound }: Conversation): void => {
+      const unseen = openRound?.pending().find((call) => !seen.includes(call.id));
+      if (!unseen) return;
       throw new Refusal(409, `${unseen.name} has begun to wait, and a message would deny it. To do so, send it again.`);
-    }
-    return this.start(request, { title: excerpt(text, 200), input: text });
+    };
+    await this.withFold(request, check);
+    return this.start(request, { title: excerpt(text, 200), input: text, check });
   }
 
   async answer(request: ThreadRequest & { callId: string; verdict: Verdict }): Promise<string> {
@@ -109,7 +113,7 @@ export class Chat {
     return null;
   }
 
-  private async start(request: ThreadRequest, { title, input, decisions, results }: Turn): Promise<string> {
+  private async start(request: ThreadRequest, { title, input, check, decisions, results }: Turn): Promise<string> {
     const { threadId, context, scope } = request;
     const { agent } = this;
     const { fields, maxResultChars } = agent.settings;
@@ -132,7 +136,13 @@ export class Chat {
         decisions: new Map(Object.entries(decisions ?? {})),
         readState: () => this.withFold(request, stateIn),
       });
-      const options = { context, signal: recording.signal, callbacks: [timeline.notice], detailed: true };
+      const options = {
+        context,
+        signal: recording.signal,
+        callbacks: [timeline.notice],
+        detailed: true,
+        [ON_HOLD]: check,
+      };
       return timeline.watch(async (): Promise<Ending> => {
         const events =
           input === undefined

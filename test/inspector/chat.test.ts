@@ -157,3 +157,20 @@ test('says how to get an agent when there is none', async () => {
   const { ask } = await inspect({ tools: shop().tools });
   await expect(ask('send', hello)).rejects.toMatchObject({ message: expect.stringContaining('--model') });
 });
+
+test('a message denies no call that began to wait just before it got the thread', async () => {
+  const app = shop([calls(['refund', { amount: 20 }, 'c1'])]);
+  const { run } = await inspect(app);
+  const { threads } = app.agent.settings;
+  const acquire = threads.acquire.bind(threads);
+  jest.spyOn(threads, 'acquire').mockImplementationOnce(async (ref, options) => {
+    await app.agent.invoke('Refund me', { threadId: 't', context: app.context });
+    return acquire(ref as any, options);
+  });
+
+  expect((await run('send', hello)).error.message).toContain('refund has begun to wait');
+  expect(await app.agent.threads.read('t', { context: app.context })).toMatchObject({
+    messages: { length: 2 },
+    pending: [{ id: 'c1' }],
+  });
+});

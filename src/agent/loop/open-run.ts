@@ -24,6 +24,9 @@ import type { RunParts } from './run';
 /** The key of the run option by which `agentTool` puts a sub-agent's run inside a call. */
 export const WITHIN = Symbol('within');
 
+/** The key of a run option that sees the thread once the run holds it. If it throws, nothing is written. */
+export const ON_HOLD = Symbol('on hold');
+
 /** What a run takes from where it is started, beyond what middleware can change. */
 export interface Host {
   middleware: readonly Middleware[];
@@ -53,6 +56,7 @@ export async function openRun(agent: AgentSettings, request: RunRequest, host: H
   if (threadId === undefined) return start({ journal: new RootJournal(new Conversation()), environment, options });
 
   const running = holdThread(threadOf(agent, threadId, environment.scope), signal, (journal, signal) => {
+    (options as { [ON_HOLD]?: (held: Conversation) => void })[ON_HOLD]?.(journal.conversation);
     const config = Object.freeze({ ...environment.config, threadId });
     const isClosing = (): boolean => journal.thread!.lease.isClosing || host.isDraining();
     return start({ journal, environment: { ...environment, config, signal }, options, isClosing });
