@@ -59,7 +59,7 @@ export class Assistant implements OnModuleInit, OnModuleDestroy {
 
   onModuleInit(): void {
     this.application.hasStarted = true;
-    if (this.application.http.httpAdapter) for (const endpoint of Object.values(this.endpoints)) endpoint.start();
+    if (this.application.http.httpAdapter) this.endpoints.mcp?.start?.();
   }
 
   /** The application's other providers are still open, so methods under way can finish. */

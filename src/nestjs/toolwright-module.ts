@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { Module } from '@nestjs/common';
+import { Inject, Module } from '@nestjs/common';
 import type { DynamicModule } from '@nestjs/common';
 import { ApplicationConfig, HttpAdapterHost, ModuleRef, ModulesContainer } from '@nestjs/core';
 import { AgentExecutor } from '../index';
@@ -18,6 +18,14 @@ type Services = [ModulesContainer, ModuleRef, ApplicationConfig, HttpAdapterHost
  */
 @Module({})
 export class ToolwrightModule {
+  /** @internal */
+  constructor(@Inject(Assistant) private readonly assistant: Assistant) {}
+
+  /** @internal Nest calls it as an HTTP application starts. */
+  configure(): void {
+    this.assistant.endpoints.chat?.prepare?.();
+  }
+
   static forRoot<Context extends object = Fields, State extends object = Fields, Output = unknown>(
     options: ToolwrightRootOptions<Context, State, Output>,
   ): DynamicModule {

@@ -1,7 +1,10 @@
 import type { IncomingMessage } from 'node:http';
+import { HttpException } from '@nestjs/common';
 import { createChatHandler } from '../../chat';
 import type { ChatHandler } from '../../chat';
+import { fromNode, readJsonBody } from '../../chat/incoming';
 import { DEFAULT_MAX_BODY_BYTES } from '../../chat/options';
+import type { Refusal } from '../../chat/refusal';
 import type { AgentExecutor } from '../../index';
 import type { Application } from '../application';
 import type { Component } from '../components';
@@ -31,11 +34,9 @@ export function chatEndpoint(options: ChatEndpointOptions, { agent, application,
   let template: string | undefined;
   const pathOf = (): string => (template ??= addressOf(controller, route, application).path);
 
-  application.http.httpAdapter?.getInstance().addHook?.('onRoute', (added: { url: string; bodyLimit?: number }) => {
-    if (added.url === pathOf()) added.bodyLimit = options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
-  });
+  const maxBytes = options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
   const hiddenTypes = new WeakMap<object, string | undefined>();
-  /** Express's parser passes over a body without a type. The handler then reads it, after the guards. */
+  /** Express's parser passes over a body without a type. */
   const keepFromParser = (request: IncomingMessage): void => {
     const { method, url, headers } = request;
     if (method !== 'POST' || Number(headers['content-length']) <= PARSER_LIMIT || url!.split('?')[0] !== pathOf())
@@ -43,14 +44,28 @@ export function chatEndpoint(options: ChatEndpointOptions, { agent, application,
     hiddenTypes.set(request, headers['content-type']);
     delete headers['content-type'];
   };
+  /** Stands right behind that parser, so that middleware and guards see a large body as they see a small one. */
+  const parse = (request: IncomingMessage & { body?: unknown }, _: unknown, next: (error?: unknown) => void): void => {
+    if (!hiddenTypes.has(request)) return next();
+    request.headers['content-type'] = hiddenTypes.get(request);
+    readJsonBody(fromNode(request), maxBytes).then(
+      (body) => ((request.body = body), next()),
+      ({ message, status }: Refusal) => (request.resume(), next(new HttpException(message, status))),
+    );
+  };
 
   return {
-    start() {
+    prepare() {
       const adapter = application.http.httpAdapter;
-      if (adapter.getType() === 'express') adapter.getHttpServer().prependListener('request', keepFromParser);
+      if (adapter.getType() === 'express') {
+        adapter.getHttpServer().prependListener('request', keepFromParser);
+        adapter.use(parse);
+      }
+      adapter.getInstance().addHook?.('onRoute', (added: { url: string; bodyLimit?: number }) => {
+        if (added.url === pathOf()) added.bodyLimit = maxBytes;
+      });
     },
     handle(request: RoutedRequest, response) {
-      if (hiddenTypes.has(request)) request.headers['content-type'] = hiddenTypes.get(request);
       // A run outlives its connection, and a closed socket tells its address only if it was asked before.
       void request.socket.remoteAddress;
       return handlerAt(fillPath(pathOf(), (name) => request.params[name])).handle(request, response);

@@ -10,8 +10,10 @@ export type EndpointName = 'chat' | 'mcp';
 export interface Endpoint {
   /** Takes the request and the response of Express or Fastify. */
   handle(request: never, response: never): Promise<void>;
-  /** Called once an HTTP application has its routes. */
-  start(): void;
+  /** Called once an HTTP application has its body parser, before its modules' middleware and its routes. */
+  prepare?(): void;
+  /** Called once it has its routes. */
+  start?(): void;
   close?(): Promise<void>;
 }
 

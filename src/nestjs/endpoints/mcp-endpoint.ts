@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { DRAIN_MS } from '../../async/timer-limit';
 import { ToolRegistry, UsageError } from '../../index';
 import type { Middleware } from '../../index';
 import { createMcpHandler } from '../../mcp';
@@ -15,9 +16,6 @@ interface Home {
   application: Application;
   controller: Component;
 }
-
-/** As long as an agent's `drain` waits. */
-const DRAIN_MS = 30_000;
 
 export function mcpEndpoint(options: McpEndpointOptions, home: Home): Endpoint {
   const { path: _path, guards: _guards, toolkits: _toolkits, context, ...rest } = options;

@@ -13,3 +13,13 @@ export function queryOf(values: JsonObject, readsBrackets: boolean): URLSearchPa
   };
   return new URLSearchParams(Object.entries(values).flatMap(([name, value]) => pairsOf(name, value)));
 }
+
+/** Most parsers read a list of one as text, and no spelling tells them otherwise. This puts such lists back. */
+export function restoreLists(read: Record<string, unknown>, sent: object): void {
+  for (const [key, value] of Object.entries(sent)) {
+    const got = Object.hasOwn(read, key) && read[key];
+    if (Array.isArray(value) && typeof got === 'string') read[key] = [got];
+    else if (value && got && typeof value === 'object' && typeof got === 'object')
+      restoreLists(got as typeof read, value);
+  }
+}

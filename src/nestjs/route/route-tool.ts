@@ -14,7 +14,7 @@ import { answerTo } from '../http-errors';
 import { nestParametersOf } from '../nest-parameters';
 import { sendLocally } from './local-request';
 import { fillPath, parametersOfPath } from './path-template';
-import { queryOf } from './query-string';
+import { queryOf, restoreLists } from './query-string';
 import { addressOf } from './route-address';
 import type { RouteAddress } from './route-address';
 import { globalGuardsOf, installRouteCheck } from './route-check';
@@ -138,7 +138,8 @@ class Route {
   /** Refuses a request that went elsewhere, or that the application read as other values than were sent. */
   private check(context: ExecutionContext, parts: RequestParts): void {
     const { controller, method } = this.declared;
-    const { params, query } = context.switchToHttp().getRequest();
+    const request = context.switchToHttp().getRequest();
+    const { params, query } = request;
     const handler = context.getHandler();
     const isOurs =
       context.getClass() === controller && (handler === this.handler || handler.name.replace('bound ', '') === method);
@@ -151,6 +152,10 @@ class Route {
       Object.keys(query).some((key) => key.startsWith(`${name}[`)),
     );
     if (unread) throw new BadRequestException(`The application cannot read the nested query value "${unread}".`);
+    restoreLists(query, parts.query);
+    // Express 5 parses the query anew each time that it is read.
+    if (request.query !== query)
+      Object.defineProperty(request, 'query', { value: query, writable: true, configurable: true });
   }
 }
 

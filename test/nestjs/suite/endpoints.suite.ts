@@ -1,12 +1,23 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { Controller, Get, Inject, Injectable, Post, Req, Scope, UseGuards, VersioningType } from '@nestjs/common';
+import {
+  Controller,
+  Get,
+  Inject,
+  Injectable,
+  Module,
+  Post,
+  Req,
+  Scope,
+  UseGuards,
+  VersioningType,
+} from '@nestjs/common';
 import { APP_GUARD, REQUEST } from '@nestjs/core';
 import { Throttle, ThrottlerGuard, ThrottlerModule } from '@nestjs/throttler';
 import { InjectContext, InMemoryThreads, Tool } from 'toolwright';
 import { ToolwrightModule } from 'toolwright/nestjs';
-import { as, gate, LoginGuard, obedientModel, start, userOf } from './application';
+import { as, gate, LoginGuard, obedientModel, platform, requestOf, start, userOf } from './application';
 
 const described = { description: 'A tool.' };
 
@@ -143,6 +154,35 @@ describe('the endpoints', () => {
     assert.equal(await chat(`${url}/chat`, 'u1', 'by_route', history), 'Got route of u1');
     // Fastify may hang up before the client has sent it all.
     assert.equal((await post(`${url}/upload`, 'u1', history).catch(() => ({ status: 413 }))).status, 413);
+  });
+
+  test('chat shows middleware and guards a body of any size, however it is sent', async () => {
+    const seen = [];
+    @Module({})
+    class Audit {
+      configure(consumer) {
+        consumer.apply((request, _, next) => (seen.push(request.body?.id), next())).forRoutes('chat');
+      }
+    }
+    const notClosed = { canActivate: (context) => requestOf(context).body?.id !== 'closed' };
+    const options = served({ guards: [LoginGuard, notClosed] });
+    const { url } = await start({
+      ...parts,
+      imports: [Audit],
+      options: { ...options, chat: { ...options.chat, maxBodyBytes: 400_000 } },
+    });
+    const bodyOf = (size) => ({ id: 'closed', messages: [message('m', 'x'.repeat(size))] });
+    const chunked = await fetch(`${url}/chat`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...as('u1').headers },
+      body: new Blob([JSON.stringify(bodyOf(1))]).stream(),
+      duplex: 'half',
+    } as RequestInit);
+    assert.equal(chunked.status, 403);
+    for (const size of [1, 200_000]) assert.equal((await post(`${url}/chat`, 'u1', bodyOf(size))).status, 403);
+    // Fastify gives no middleware a body.
+    if (platform === 'express') assert.deepEqual(seen, ['closed', 'closed', 'closed']);
+    assert.equal((await post(`${url}/chat`, 'u1', bodyOf(400_000)).catch(() => ({ status: 413 }))).status, 413);
   });
 
   test('mcp serves its own toolkits at its own path, needs no model, and shows its OAuth metadata to all', async (t) => {

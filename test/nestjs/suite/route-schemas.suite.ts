@@ -285,6 +285,8 @@ describe('the arguments of a route', () => {
     const lists = { plain: ['a', 'b'], commas: ['a', 'b'], either: ['a,b'], json: [1] };
     const args = { ...lists, digit: true, word: true, packed: { from: 1 }, text: 'a&b=c +é' };
     assert.deepEqual(await call('find', args), ['success', args]);
+    const single = { plain: ['a,b'], commas: ['a'], either: ['a'] };
+    assert.deepEqual(await call('find', single), ['success', single]);
     assert.match((await call('find', { plain: [] }))[1], /plain: cannot be an empty list/);
     assert.equal(agent.tools.get('find').traits.idempotent, true);
 
