@@ -1,12 +1,10 @@
+import { DRAIN_MS } from '../async/timer-limit';
 import { ToolwrightError } from '../errors';
 import type { AgentResult } from '../messages/agent-result';
-import { notify } from '../messages/events';
-import type { AgentEvent, Callback } from '../messages/events';
 import { checkOptions, DURATION } from '../options/check-options';
 import { middlewareOf } from '../tools/environment';
-import { wrapped } from '../tools/middleware';
 import type { RunRequest } from '../tools/middleware';
-import type { AgentInput, InvokeOptions, RegenerateOptions, ResumeOptions, RunOptions } from '../tools/run-options';
+import type { InvokeOptions, RegenerateOptions, ResumeOptions, RunOptions } from '../tools/run-options';
 import type { ToolRegistry } from '../tools/tool-registry';
 import type { AgentOptions } from './agent-options';
 import type { AgentSettings } from './agent-settings';
@@ -18,13 +16,24 @@ import { halt } from './loop/halt';
 import { changeThread, findThread } from './loop/hold-thread';
 import { openRun, WITHIN } from './loop/open-run';
 import type { Host } from './loop/open-run';
+import { Runner, wrapRun } from './runner';
+import type { Events } from './runner';
 import { settingsOf } from './settings';
 
 type Fields = Record<string, unknown>;
-type Events<State, Output> = AsyncIterableIterator<AgentEvent<State, Output>>;
 
 /** Runs a model with tools. One executor serves any number of runs at once. */
-export class AgentExecutor<Context extends object = object, State extends object = Fields, Output = unknown> {
+export class AgentExecutor<
+  Context extends object = object,
+  State extends object = Fields,
+  Output = unknown,
+> extends Runner<
+  State,
+  Output,
+  InvokeOptions<Context, State>,
+  ResumeOptions<Context, State>,
+  RegenerateOptions<Context, State>
+> {
   readonly tools: ToolRegistry;
   readonly threads: AgentThreads<Context, State>;
   /** @internal */
@@ -35,39 +44,10 @@ export class AgentExecutor<Context extends object = object, State extends object
 
   /** Prefer `createAgent`, which infers the types. */
   constructor(options: AgentOptions<never, never, unknown>) {
+    super();
     this.settings = settingsOf(options as unknown as AgentOptions);
     this.tools = this.settings.registry;
     this.threads = new AgentThreads(this.settings);
-  }
-
-  /** Runs until the model answers, a tool returns directly, or a call waits. */
-  invoke(input: AgentInput, options: InvokeOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
-    return this.run({ input: input ?? { messages: [] }, options });
-  }
-
-  /** The same run as `invoke`, as live events. Leaving the loop aborts it. */
-  stream(input: AgentInput, options: InvokeOptions<Context, State> = {}): Events<State, Output> {
-    return this.events({ input: input ?? { messages: [] }, options });
-  }
-
-  /** Goes on with a thread that waits for decisions or results, or that a crash or an error stopped. */
-  resume(threadId: string, options: ResumeOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
-    return this.run({ options: { ...options, threadId: threadId ?? '' } });
-  }
-
-  /** The same run as `resume`, as live events. */
-  streamResume(threadId: string, options: ResumeOptions<Context, State> = {}): Events<State, Output> {
-    return this.events({ options: { ...options, threadId: threadId ?? '' } });
-  }
-
-  /** Has the last answer written again. The turn's calls and results stay, and no call runs. */
-  regenerate(threadId: string, options: RegenerateOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
-    return this.run({ options: { ...options, threadId: threadId ?? '' }, regenerate: true });
-  }
-
-  /** The same run as `regenerate`, as live events. */
-  streamRegenerate(threadId: string, options: RegenerateOptions<Context, State> = {}): Events<State, Output> {
-    return this.events({ options: { ...options, threadId: threadId ?? '' }, regenerate: true });
   }
 
   /**
@@ -114,18 +94,13 @@ export class AgentExecutor<Context extends object = object, State extends object
     const waiting = (this.draining ??= []);
     if (this.running === 0) return true;
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, options.timeoutMs ?? 30_000, false);
+      const timer = setTimeout(resolve, options.timeoutMs ?? DRAIN_MS, false);
       waiting.push(() => (clearTimeout(timer), resolve(true)));
     });
   }
 
-  private events(request: RunRequest): Events<State, Output> {
-    const start = (sink: EventSink, signal: AbortSignal): Promise<unknown> =>
-      this.run({ ...request, options: { ...request.options, signal } }, sink);
-    return new EventStream(start, request.options.signal) as Events<State, Output>;
-  }
-
-  private async run(request: RunRequest, sink?: EventSink): Promise<AgentResult<State, Output>> {
+  /** @internal */
+  protected async run(request: RunRequest, sink?: EventSink): Promise<AgentResult<State, Output>> {
     const { settings } = this;
     const { [WITHIN]: within } = request.options as { [WITHIN]?: Host['within'] };
     if (this.draining && !within) {
@@ -135,27 +110,12 @@ export class AgentExecutor<Context extends object = object, State extends object
     try {
       const middleware = await middlewareOf(settings.registry.settings);
       const host = { middleware, sink, within, isDraining: () => this.draining !== undefined };
-      const callbacks = new Set(callbacksOf(request));
-      const result = await wrapped(middleware, 'wrapRun', (passed) => {
-        for (const callback of callbacksOf(passed)) callbacks.add(callback);
-        return openRun(
-          settings,
-          { input: passed.input, options: passed.options, regenerate: request.regenerate },
-          host,
-        );
-      })(request);
-      notify([...callbacks], { type: 'done', result });
-      sink?.push({ type: 'done', result });
+      const result = await wrapRun(request, host, (passed) => openRun(settings, passed, host));
       return result as AgentResult<State, Output>;
     } finally {
       if (--this.running === 0) this.draining?.splice(0).forEach((wake) => wake());
     }
   }
-}
-
-/** Anything else than a list is refused when the run opens. */
-function callbacksOf({ options: { callbacks } }: RunRequest): readonly Callback[] {
-  return Array.isArray(callbacks) ? callbacks : [];
 }
 
 /** Scans the toolkits and checks the options. Every mistake that can be found at start-up throws here. */

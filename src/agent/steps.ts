@@ -1,6 +1,7 @@
 // All that a driver outside this process, such as Temporal's, needs of the agent.
 export type { AgentExecutor } from './agent-executor';
 export type { AgentSettings } from './agent-settings';
+export { Backlog } from './events/backlog';
 export { EventStream } from './events/event-stream';
 export type { EventSink } from './events/event-stream';
 export { Narrator } from './events/narrator';
@@ -19,7 +20,7 @@ export type { Opening } from './loop/opening';
 export { createRun } from './loop/run';
 export type { Listener, Run } from './loop/run';
 export { runCall } from './loop/run-call';
+export { Runner, wrapRun } from './runner';
 export { admitContext, createEnvironment, middlewareOf } from '../tools/environment';
 export type { Environment } from '../tools/environment';
-export { wrapped } from '../tools/middleware';
 export { toJsonValue } from '../tools/results/to-json-value';

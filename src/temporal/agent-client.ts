@@ -1,4 +1,4 @@
-import { EventStream, middlewareOf, scopeFor, threadOf, wrapped } from '../agent/steps';
+import { EventStream, middlewareOf, Runner, scopeFor, threadOf, wrapRun } from '../agent/steps';
 import type { AgentExecutor, EventSink } from '../agent/steps';
 import { onAbort, withinGrace } from '../async/abort';
 import { UsageError } from '../errors';
@@ -39,8 +39,18 @@ interface Parts extends ClientParts {
   disconnect(): Promise<void>;
 }
 
-/** Sends an agent's runs to its workers. It calls no model and no tool itself. */
-export class AgentClient<Context extends object = object, State extends object = Fields, Output = unknown> {
+/** Sends an agent's runs to its workers. It calls no model and no tool itself. A run's signal cancels it. */
+export class AgentClient<
+  Context extends object = object,
+  State extends object = Fields,
+  Output = unknown,
+> extends Runner<
+  State,
+  Output,
+  RemoteInvokeOptions<Context, State>,
+  RemoteResumeOptions<Context, State>,
+  RemoteRegenerateOptions<Context, State>
+> {
   /** The agent's own. */
   readonly threads: AgentExecutor<Context, State, Output>['threads'];
   readonly #executor: AgentExecutor<Context, State, Output>;
@@ -50,22 +60,10 @@ export class AgentClient<Context extends object = object, State extends object =
 
   /** @internal */
   constructor(executor: AgentExecutor<Context, State, Output>, parts: Parts) {
+    super();
     this.threads = executor.threads;
     this.#executor = executor;
     this.#parts = parts;
-  }
-
-  /** As the executor's `invoke`. Its signal cancels the run. */
-  invoke(input: AgentInput, options: RemoteInvokeOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
-    return this.#run({ input: input ?? { messages: [] }, options }) as Promise<AgentResult<State, Output>>;
-  }
-
-  /** As the executor's `stream`. Leaving the loop cancels the run. */
-  stream(
-    input: AgentInput,
-    options: RemoteInvokeOptions<Context, State> = {},
-  ): AsyncIterableIterator<AgentEvent<State, Output>> {
-    return this.#stream({ input: input ?? { messages: [] }, options });
   }
 
   /** Resolves as soon as the run is stored. From then on it needs no client. */
@@ -76,42 +74,12 @@ export class AgentClient<Context extends object = object, State extends object =
     return this.#start({ input: input ?? { messages: [] }, options });
   }
 
-  /** As the executor's `resume`. A crash needs none: another worker finishes the run. */
-  resume(threadId: string, options: RemoteResumeOptions<Context, State> = {}): Promise<AgentResult<State, Output>> {
-    return this.#run({ options: { ...options, threadId: threadId ?? '' } }) as Promise<AgentResult<State, Output>>;
-  }
-
-  /** The same run as `resume`, as live events. */
-  streamResume(
-    threadId: string,
-    options: RemoteResumeOptions<Context, State> = {},
-  ): AsyncIterableIterator<AgentEvent<State, Output>> {
-    return this.#stream({ options: { ...options, threadId: threadId ?? '' } });
-  }
-
   /** The same run as `resume`, without waiting for it. */
   startResume(
     threadId: string,
     options: Omit<RemoteResumeOptions<Context, State>, 'signal' | 'callbacks'> = {},
   ): Promise<RemoteRun<State, Output>> {
     return this.#start({ options: { ...options, threadId: threadId ?? '' } });
-  }
-
-  /** As the executor's `regenerate`. */
-  regenerate(
-    threadId: string,
-    options: RemoteRegenerateOptions<Context, State> = {},
-  ): Promise<AgentResult<State, Output>> {
-    const request: RunRequest = { options: { ...options, threadId: threadId ?? '' }, regenerate: true };
-    return this.#run(request) as Promise<AgentResult<State, Output>>;
-  }
-
-  /** The same run as `regenerate`, as live events. */
-  streamRegenerate(
-    threadId: string,
-    options: RemoteRegenerateOptions<Context, State> = {},
-  ): AsyncIterableIterator<AgentEvent<State, Output>> {
-    return this.#stream({ options: { ...options, threadId: threadId ?? '' }, regenerate: true });
   }
 
   /** As the executor's `follow`, which gives each step as it is recorded. A `RemoteRun` also gives text as it is written. */
@@ -152,13 +120,6 @@ export class AgentClient<Context extends object = object, State extends object =
     return (this.#closed ??= this.#parts.disconnect());
   }
 
-  #stream({ options, ...request }: RunRequest): AsyncIterableIterator<AgentEvent<State, Output>> {
-    return eventsOf(
-      (sink, signal) => this.#run({ ...request, options: { ...options, signal } }, { sink }),
-      options.signal,
-    );
-  }
-
   /** `wrapRun` may hold a guard, so it wraps a started run too, for as long as this process lives. */
   async #start(request: RunRequest): Promise<RemoteRun<State, Output>> {
     if (!(await middlewareOf(this.#parts.agent.registry.settings)).some((layer) => layer.wrapRun)) {
@@ -167,32 +128,29 @@ export class AgentClient<Context extends object = object, State extends object =
     return new Promise((resolve, reject) => {
       const unsent = (): void =>
         reject(new UsageError('wrapRun answered without calling next, so no run was started.'));
-      this.#run(request, { onSent: (run) => resolve(this.#handle(run)) }).then(unsent, reject);
+      this.run(request, undefined, (run) => resolve(this.#handle(run))).then(unsent, reject);
     });
   }
 
-  async #run(
+  /** @internal */
+  protected async run(
     request: RunRequest,
-    { sink, onSent }: { sink?: EventSink; onSent?(run: SentRun): void } = {},
-  ): Promise<AgentResult> {
+    sink?: EventSink,
+    onSent?: (run: SentRun) => void,
+  ): Promise<AgentResult<State, Output>> {
     const { agent, queue } = this.#parts;
-    const listeners = new Set(Array.isArray(request.options.callbacks) ? request.options.callbacks : []);
     const sendAndFollow = async (passed: RunRequest): Promise<AgentResult> => {
       const { signal, callbacks, detailed } = passed.options;
       const run = await this.#send(passed, Boolean(sink ?? onSent));
-      callbacks?.forEach((callback) => listeners.add(callback));
       onSent?.(run);
       return this.#follow(run, { signal, callbacks, detailed, sink }).catch(async (error: unknown) => {
         if (signal?.aborted) await queue.cancel(run.id).catch(warnOfLostCancel);
         throw error;
       });
     };
-    const chain = wrapped(await middlewareOf(agent.registry.settings), 'wrapRun', (passed) =>
-      withinGrace(sendAndFollow({ ...passed, regenerate: request.regenerate }), passed.options.signal),
-    );
-    const result = await chain(request);
-    notify([...listeners], { type: 'done', result });
-    return result;
+    const host = { middleware: await middlewareOf(agent.registry.settings), sink };
+    const result = await wrapRun(request, host, (passed) => withinGrace(sendAndFollow(passed), passed.options.signal));
+    return result as AgentResult<State, Output>;
   }
 
   async #send(request: RunRequest, isStreamed: boolean): Promise<SentRun> {
@@ -231,20 +189,14 @@ export class AgentClient<Context extends object = object, State extends object =
       id: run.id,
       threadId: run.address.threadId,
       result: ({ signal } = {}) => this.#follow(run, { signal }) as Promise<AgentResult<State, Output>>,
-      events: (options = {}) =>
-        eventsOf((sink, signal) => this.#follow(run, { sink, signal, detailed: options.detailed }), options.signal),
+      events: (options = {}) => {
+        const start = async (sink: EventSink, signal: AbortSignal): Promise<void> =>
+          sink.push({ type: 'done', result: await this.#follow(run, { sink, signal, detailed: options.detailed }) });
+        return new EventStream(start, options.signal) as AsyncIterableIterator<AgentEvent<State, Output>>;
+      },
       cancel: () => this.#parts.queue.cancel(run.id),
     };
   }
-}
-
-function eventsOf<Event>(
-  run: (sink: EventSink, signal: AbortSignal) => Promise<AgentResult>,
-  signal: AbortSignal | undefined,
-): AsyncIterableIterator<Event> {
-  const start = async (sink: EventSink, left: AbortSignal): Promise<void> =>
-    sink.push({ type: 'done', result: await run(sink, left) });
-  return new EventStream(start, signal) as AsyncIterableIterator<Event>;
 }
 
 function warnOfLostCancel(error: Error): void {

@@ -4,6 +4,7 @@ import { UsageError } from '../errors';
 import type { ThreadLease } from '../runtime/threads';
 import type { OpenRun, RunTable } from '../storage/runs/run-table';
 import { LiveEvents } from './live-events';
+import type { Batch } from './live-events';
 import type { Stored } from './run-request';
 
 const MAX_HELD = 500;
@@ -31,13 +32,18 @@ export class HeldRun {
     readonly open: OpenRun<Stored>,
     { lease, conversation }: { lease: ThreadLease; conversation: Conversation },
   ) {
-    const { agent, table } = worker;
+    const { agent, table, shutdown } = worker;
     this.journal = new RootJournal(conversation, {
       threads: agent.threads!,
       ref: open.ref,
       lease: this.guarded(lease),
     });
-    this.live = new LiveEvents(conversation, (events) => table.addEvents(open.id, events), open.options.detailed);
+    const write = ({ key, events }: Batch): Promise<void> =>
+      table.addEvents(open.id, key, events).catch(async (error: unknown) => {
+        await table.untilReachable(shutdown);
+        throw error;
+      });
+    this.live = new LiveEvents(conversation, write, open.options.detailed);
   }
 
   async run({ signal, isStreamed }: { signal: AbortSignal; isStreamed: boolean }): Promise<Run> {
@@ -92,13 +98,13 @@ export class HeldRun {
       confirm: () => lease.confirm(),
       release: () => lease.release(),
       leave: () => lease.leave(),
-      append: async (records, status, title) => {
+      append: async (records, ...rest) => {
         const only = records.length === 1 ? (records[0] as unknown as Entry).type : undefined;
         // Clients must find text and progress before the record that follows them.
         await this.live.flush();
         if (only === 'start' && (await table.open(this.open.id))?.cancelled !== false) throw new RunStopped();
         try {
-          return await lease.append(records, status, title);
+          return await lease.append(records, ...rest);
         } catch (error) {
           // A result cannot be made again, so the journal's next try waits until the database is back.
           if (only === 'result') await table.untilReachable(shutdown);

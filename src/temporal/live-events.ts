@@ -1,20 +1,31 @@
-import { toJsonValue } from '../agent/steps';
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Backlog, toJsonValue } from '../agent/steps';
 import type { Conversation, Listener, LiveEvent, PlacedEvent } from '../agent/steps';
 
 const BATCH_MS = 25;
-/** Tools cannot be paused, so past this many unwritten progress events the oldest is dropped. */
-const MAX_PROGRESS = 1000;
+const BATCH_LENGTH = 1000;
+/** A write that fails this often although the database answers is left to the next flush. */
+const TRIES = 5;
 
-/** Writes a run's text and progress in batches. A failure to do so never fails the run. */
+/** Its key makes it safe to write twice. */
+export interface Batch {
+  key: string;
+  events: PlacedEvent[];
+}
+
+/** Writes a run's text and progress in batches, each once and in order. A failure to do so never fails the run. */
 export class LiveEvents {
-  private deltas: PlacedEvent[] = [];
-  private progress: PlacedEvent[] = [];
+  private readonly waiting = new Backlog<PlacedEvent>(({ event }) => event.type === 'progress');
+  /** It may have been written already, so it is sent again as it is. */
+  private unconfirmed?: Batch;
   private timer?: NodeJS.Timeout;
   private writing = Promise.resolve();
 
+  /** @param write Rejects only once the database can be reached. */
   constructor(
     private readonly conversation: Conversation,
-    private readonly write: (events: PlacedEvent[]) => Promise<void>,
+    private readonly write: (batch: Batch) => Promise<void>,
     private readonly hasArguments = false,
   ) {}
 
@@ -39,30 +50,44 @@ export class LiveEvents {
     return (this.writing = this.writing.then(async () => {
       clearTimeout(this.timer);
       this.timer = undefined;
-      const batch = [...this.deltas.splice(0), ...this.progress.splice(0)];
-      if (batch.length === 0) return;
-      // Text with a gap in it would be wrong, so it is kept for the next batch.
-      await this.write(batch).catch(() => {
-        this.deltas = [...batch.filter(({ event }) => event.type !== 'progress'), ...this.deltas];
-      });
+      // What comes meanwhile is left to its own timer, or a busy tool could hold up every record.
+      for (let due = this.waiting.length; due > 0 || this.unconfirmed;) {
+        if (!this.unconfirmed) {
+          this.unconfirmed = { key: randomUUID(), events: this.waiting.take(BATCH_LENGTH) };
+          due -= BATCH_LENGTH;
+        }
+        if (!(await this.send(this.unconfirmed))) return;
+        this.unconfirmed = undefined;
+      }
     }));
+  }
+
+  private async send(batch: Batch): Promise<boolean> {
+    for (let tries = 1; ; tries++) {
+      try {
+        await this.write(batch);
+        return true;
+      } catch (error) {
+        if (tries < TRIES) await sleep(BATCH_MS * 2 ** tries);
+        else return (process.emitWarning(`toolwright cannot write a run's events: ${(error as Error).message}`), false);
+      }
+    }
   }
 
   private addDelta(event: LiveEvent): void {
     const at = this.conversation.length;
-    const last = this.deltas.at(-1);
+    const last = this.waiting.last;
     const kindOf = (delta: LiveEvent): string => (delta.type === 'arguments' ? `call ${delta.id}` : delta.type);
     if (last?.at === at && kindOf(last.event) === kindOf(event) && 'text' in last.event && 'text' in event) {
       last.event.text += event.text;
-    } else this.deltas.push({ at, event });
+    } else this.waiting.push({ at, event });
   }
 
   private addProgress(event: Extract<LiveEvent, { type: 'progress' }>): void {
     try {
-      this.progress.push({ at: this.conversation.length, event: { ...event, data: toJsonValue(event.data) } });
+      this.waiting.push({ at: this.conversation.length, event: { ...event, data: toJsonValue(event.data) } });
     } catch (error) {
       process.emitWarning(`toolwright dropped a progress event that cannot be JSON: ${(error as Error).message}`);
     }
-    if (this.progress.length > MAX_PROGRESS) this.progress.shift();
   }
 }

@@ -75,16 +75,22 @@ test('stops reading from the model while the reader is behind, and loses no text
   expect(await collect(events)).toHaveLength(5000);
 });
 
-test('drops the oldest progress for a reader that is behind', async () => {
-  const flood = tool('flood', (_, { streamWriter }) =>
-    Array.from({ length: 50_000 }).forEach((_item, index) => streamWriter(index)),
-  );
+test.each([
+  [100_000, 100_000, 0],
+  [120_000, 70_000, 1],
+])('of %i progress events in one burst, a reader gets the last %i', async (sent, kept, warnings) => {
+  const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  const flood = tool('flood', (_, { streamWriter }) => {
+    for (let index = 0; index < sent; index++) streamWriter(index);
+  });
   const events = await collect(
     createAgent({ model: scriptedModel([calls('flood'), 'ok']), toolkits: [flood] }).stream('Go'),
   );
   const progress = events.filter(({ type }) => type === 'progress');
-  expect([progress.length, progress.at(-1).data]).toEqual([1000, 49_999]);
+  expect([progress.length, progress.every(({ data }, at) => data === sent - kept + at)]).toEqual([kept, true]);
   expect(events.slice(-3).map(({ type }) => type)).toEqual(['tool_result', 'text', 'done']);
+  expect(warn).toHaveBeenCalledTimes(warnings);
+  warn.mockRestore();
 });
 
 test('streamResume goes on after a decision', async () => {

@@ -215,6 +215,7 @@ test('nothing is lost when Temporal, and then PostgreSQL, is restarted in mid-ru
   expect(events.filter(({ type }) => type === 'tool_result').map(({ message }) => message.status)).toEqual(
     Array(3).fill('success'),
   );
+  expect(events.filter(({ data }) => data?.ended === 'unsaved')).toHaveLength(1);
   expect(shownText(events)).toBe('Nothing was lost.');
   expect(shownText(await collect(meanwhile.events()))).toBe('Sent meanwhile.');
 }, 300_000);

@@ -36,11 +36,15 @@ const work = (label, gate?) => ['work', { label, gate }];
 const starts = (label) => stage.notes('start', label);
 const query = (sql) => queryPostgres(cluster.url, sql);
 const historyOf = async (run) => (await historiesOf(temporal, await cluster.workflowOf(run)))[0].text;
-/** The ids and times of messages differ between two threads. */
-const unstamped = (value) =>
-  JSON.parse(
-    JSON.stringify(value, (_, part) => (part?.role ? { ...part, id: undefined, createdAt: undefined } : part)),
+/** Expects a value as it is, but for the ids and times of its messages, which differ between two threads. */
+function restamped(value) {
+  if (Array.isArray(value)) return value.map(restamped);
+  if (value?.constructor?.name !== 'Object') return value;
+  const isStamp = (key) => value.role && (key === 'id' || key === 'createdAt');
+  return Object.fromEntries(
+    Object.entries(value).map(([key, part]) => [key, isStamp(key) ? expect.any(String) : restamped(part)]),
   );
+}
 const acme = { context: { tenant: 'acme' } };
 
 describe('a run on the workers', () => {
@@ -59,7 +63,18 @@ describe('a run on the workers', () => {
     const remote = await collect(client.stream(input, { threadId: 'remote', state: { topic: 'a' } }));
 
     expect(local.map(({ type }) => type)).toContain('progress');
-    expect(unstamped(joined(remote))).toEqual(unstamped(joined(local)));
+    expect(joined(remote)).toEqual(restamped(joined(local)));
+  });
+
+  test('tells each progress event of a burst once and in order, though writes fail or lose their answers', async () => {
+    // Of three writes, the first is refused, and the second is made but seems to fail.
+    await cluster.workers(1, 'flaky');
+    const flaky = (await cluster.connect('flaky')).client;
+    const events = await collect(flaky.stream(script(calls(['report', { count: 2500 }]), 'One two three.')));
+
+    expect(events.flatMap(({ type, data }) => (type === 'progress' ? data : []))).toEqual([...Array(2500).keys()]);
+    expect(joined(events).slice(-3, -1)).toMatchObject([{ type: 'tool_result' }, { text: 'One two three.' }]);
+    expect(stage.notes('fault', 'events').length).toBeGreaterThanOrEqual(8);
   });
 
   test('gives invoke and its callbacks the same as well, from buffered requests', async () => {
@@ -179,7 +194,7 @@ describe('approvals', () => {
     const input = script(calls(['pay', { label: 'draft' }]), 'Paid.');
     const run = await client.start(input, { threadId: 'pay' });
     const paused = await run.result();
-    expect(unstamped(paused)).toEqual(unstamped(await agent.invoke(input, { threadId: 'pay-local' })));
+    expect(paused).toEqual(restamped(await agent.invoke(input, { threadId: 'pay-local' })));
     const workflow = temporal.workflow.getHandle(await cluster.workflowOf(run));
     await eventually(async () => (await workflow.describe()).status.name === 'COMPLETED');
 
@@ -492,13 +507,13 @@ describe('setting up', () => {
   );
 
   test('tables of a newer format are refused', async () => {
-    await query('UPDATE toolwright_runs_format SET version = 2');
+    await query('UPDATE toolwright_runs_format SET version = 3');
     const error = await rejection(createClient(agent, options)).finally(() =>
-      query('UPDATE toolwright_runs_format SET version = 1'),
+      query('UPDATE toolwright_runs_format SET version = 2'),
     );
 
     expect(error).toBeInstanceOf(StorageError);
-    expect(error.message).toContain('format 2');
+    expect(error.message).toContain('format 3');
   });
 
   test('old runs are removed with their temporary threads, and a shutdown waits no longer than its grace', async () => {

@@ -2,11 +2,10 @@ import { AsyncResource } from 'node:async_hooks';
 import { onAbort } from '../../async/abort';
 import type { AgentEvent } from '../../messages/events';
 import { checkOptions, SIGNAL } from '../../options/check-options';
+import { Backlog } from './backlog';
 
 /** With this many events unread, the run stops reading from the model. */
 const HIGH_WATER = 256;
-/** Tools cannot be paused, so past this many unread progress events the oldest is dropped. */
-const MAX_PROGRESS = 1000;
 /** A reader that stays behind for this long may have been dropped, so the run goes on to its end without it. */
 const PATIENCE_MS = 20_000;
 
@@ -21,10 +20,7 @@ type Start = (sink: EventSink, signal: AbortSignal) => Promise<unknown>;
 
 /** A run's events for one reader. The run starts at the first read, and is aborted when the reader leaves. */
 export class EventStream implements AsyncIterableIterator<AgentEvent>, EventSink {
-  // Progress waits in a line of its own, so that dropping the oldest is cheap. `order` merges the two again.
-  private readonly events: { event: AgentEvent; order: number }[] = [];
-  private readonly progress: { event: AgentEvent; order: number }[] = [];
-  private pushed = 0;
+  private readonly unread = new Backlog<AgentEvent>(({ type }) => type === 'progress');
   private readonly controller = new AbortController();
   private readonly readers: (() => void)[] = [];
   private drain?: { promise: Promise<void>; resolve: () => void; timer: NodeJS.Timeout };
@@ -50,12 +46,10 @@ export class EventStream implements AsyncIterableIterator<AgentEvent>, EventSink
   async next(): Promise<IteratorResult<AgentEvent, undefined>> {
     if (!this.ended) this.running ??= this.run();
     for (;;) {
-      const { events, progress, failure } = this;
-      const line =
-        progress.length > 0 && (events.length === 0 || progress[0].order < events[0].order) ? progress : events;
-      const first = line.shift();
-      if (events.length === 0) this.release();
-      if (first) return { done: false, value: first.event };
+      const { unread, failure } = this;
+      const [first] = unread.take(1);
+      if (unread.others === 0) this.release();
+      if (first) return { done: false, value: first };
       this.failure = undefined;
       if (failure) throw failure.error;
       if (this.ended) return { done: true, value: undefined };
@@ -66,7 +60,7 @@ export class EventStream implements AsyncIterableIterator<AgentEvent>, EventSink
   async return(): Promise<IteratorResult<AgentEvent, undefined>> {
     if (!this.ended) this.controller.abort(new DOMException('The reader left the stream.', 'AbortError'));
     this.end();
-    this.events.length = this.progress.length = 0;
+    this.unread.take(Infinity);
     this.failure = undefined;
     await this.running;
     return { done: true, value: undefined };
@@ -74,14 +68,12 @@ export class EventStream implements AsyncIterableIterator<AgentEvent>, EventSink
 
   push(event: AgentEvent): void {
     if (this.ended) return;
-    const line = event.type === 'progress' ? this.progress : this.events;
-    line.push({ event, order: this.pushed++ });
-    if (this.progress.length > MAX_PROGRESS) this.progress.shift();
+    this.unread.push(event);
     this.readers.shift()?.();
   }
 
   drained(): Promise<void> | undefined {
-    if (this.events.length < HIGH_WATER || !this.isPatient || this.controller.signal.aborted) return undefined;
+    if (this.unread.others < HIGH_WATER || !this.isPatient || this.controller.signal.aborted) return undefined;
     if (!this.drain) {
       let resolve!: () => void;
       const giveUp = (): void => ((this.isPatient = false), this.release());

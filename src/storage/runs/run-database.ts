@@ -53,6 +53,10 @@ CREATE TABLE toolwright_run_events (
   PRIMARY KEY (run, batch)
 );`;
 
+const TO_FORMAT_2 = `
+ALTER TABLE toolwright_run_events ADD COLUMN key text;
+CREATE UNIQUE INDEX toolwright_run_events_key ON toolwright_run_events (key) WHERE key IS NOT NULL;`;
+
 interface RunDatabase<Data extends RunData> {
   runs: RunTable<Data>;
   queue: QueueTable<Data>;
@@ -76,7 +80,7 @@ export async function openRunDatabase<Data extends RunData>(
     }
     await prepareTables(database, {
       versionTable: 'toolwright_runs_format',
-      steps: [({ script }) => script(TABLES)],
+      steps: [({ script }) => script(TABLES), ({ script }) => script(TO_FORMAT_2)],
       remedy: 'await (await createClient(agent, options)).close()',
     });
   } catch (error) {

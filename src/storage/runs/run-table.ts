@@ -35,7 +35,7 @@ export interface RunStatus {
 /** Deleting the thread then deletes the run. One without a record is about to vanish, and would take the run with it. */
 const LINK_THREAD = 'thread = (SELECT number FROM toolwright_threads WHERE path = $path AND record_count > 0)';
 
-/** The progress of runs, which steps write and clients read. Only `addEvents` is not safe to send twice. */
+/** The progress of runs, which steps write and clients read. */
 export class RunTable<Data extends RunData> {
   constructor(private readonly database: Queries) {}
 
@@ -107,12 +107,15 @@ export class RunTable<Data extends RunData> {
     return row?.count ?? 0;
   }
 
-  /** The counter is in the run's row, so that batches become visible in the order of their numbers. */
-  async addEvents(id: string, events: Data['event'][]): Promise<void> {
+  /**
+   * The counter is in the run's row, so that batches become visible in the order of their numbers. A batch whose key
+   * is there already only uses up a number.
+   */
+  async addEvents(id: string, key: string, events: Data['event'][]): Promise<void> {
     await this.database.query(
       `WITH run AS (UPDATE toolwright_runs SET batches = batches + 1 WHERE id = $id AND ended_at IS NULL RETURNING id, batches)
-       INSERT INTO toolwright_run_events SELECT id, batches, $body FROM run`,
-      { id, body: JSON.stringify(events) },
+       INSERT INTO toolwright_run_events SELECT id, batches, $body, $key FROM run ON CONFLICT DO NOTHING`,
+      { id, key, body: JSON.stringify(events) },
     );
   }
 

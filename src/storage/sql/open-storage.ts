@@ -1,3 +1,4 @@
+import { DRAIN_MS } from '../../async/timer-limit';
 import { checkOptions, DURATION } from '../../options/check-options';
 import type { Rule } from '../../options/check-options';
 import type { Store } from '../../runtime/store';
@@ -14,7 +15,6 @@ import { addTitles } from './old-titles';
 import { SqlItems } from './sql-items';
 import { SqlThreads } from './sql-threads';
 
-const CLOSE_MS = 30_000;
 const PATIENCE: Rule = [(value) => value === 0 || DURATION[0](value), `0, or ${DURATION[1]}`];
 
 /** An open database. Pass its `store` and `threads` to an agent. */
@@ -52,7 +52,7 @@ export async function openStorage(database: Database, options: DatabaseOptions):
   let closing: Promise<void> | undefined;
   // As a listener, as in `process.on('SIGTERM', close)`, it is called with anything at all.
   const close: Storage['close'] = async (given = {}) => {
-    const timeoutMs = given?.timeoutMs ?? CLOSE_MS;
+    const timeoutMs = given?.timeoutMs ?? DRAIN_MS;
     checkOptions('close', { timeoutMs }, { timeoutMs: PATIENCE });
     clearInterval(sweeper);
     await leases.close(timeoutMs);

@@ -37,8 +37,12 @@ export class Stage {
     appendFileSync(join(this.directory, `gate-${gate}`), '');
   }
 
+  isOpen(gate: string) {
+    return existsSync(join(this.directory, `gate-${gate}`));
+  }
+
   async pass(gate: string | undefined, signal?: AbortSignal) {
-    while (gate && !existsSync(join(this.directory, `gate-${gate}`))) await sleep(20, undefined, { signal });
+    while (gate && !this.isOpen(gate)) await sleep(20, undefined, { signal });
   }
 }
 
@@ -56,6 +60,7 @@ class Workshop {
     runtime.signal.addEventListener('abort', () => this.stage.note('abort', label));
     runtime.streamWriter({ started: label });
     await this.stage.pass(gate, runtime.signal);
+    if (gate === 'postgres-away') runtime.streamWriter({ ended: label });
     this.stage.note('end', label);
     return new Command({ update: { done: label } });
   }
@@ -109,6 +114,11 @@ class Workshop {
     const seen = this.stage.notes('count', 'locked').length;
     await sleep(20);
     this.stage.note('count', 'locked', { seen });
+  }
+
+  @Tool({ description: 'Counts aloud.' })
+  report(@Arg('count') count: number, @InjectRuntime() { streamWriter }: ToolRuntime) {
+    for (let index = 0; index < count; index++) streamWriter(index);
   }
 
   @Tool({ description: 'Gives a long text.' })
