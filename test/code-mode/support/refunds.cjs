@@ -23,8 +23,20 @@ function watched(threads, atWrite) {
   return new Proxy(threads, { get: (target, key) => (key === 'acquire' ? acquire : target[key]?.bind?.(target)) });
 }
 
-/** Takes the thread one stretch further, as a process that knows nothing of those before it. */
-async function takeOn({ createAgent, createTool }, { threads, idempotent, atWrite, onRefund }) {
+/** A model that makes these calls, and then answers with their results. */
+function calling(calls) {
+  const toolCalls = calls.map(([name, args], index) => ({ id: `job${index}`, name, args }));
+  return {
+    async generate({ messages }) {
+      const results = messages.filter(({ role }) => role === 'tool').map(({ content }) => content);
+      if (results.length > 0) return { message: { role: 'assistant', content: results.join('\n') }, finish: 'stop' };
+      return { message: { role: 'assistant', content: '', toolCalls }, finish: 'tool_calls' };
+    },
+  };
+}
+
+/** The options of an agent that does the job with a script, or else through two levels of sub-agents. */
+function refunder({ agentTool, createAgent, createTool }, { isDelegated, idempotent, onRefund }) {
   const toolkits = [
     createTool({ name: 'late_orders', description: 'Lists them.', readOnly: true, run: () => ORDERS }),
     createTool({
@@ -33,26 +45,45 @@ async function takeOn({ createAgent, createTool }, { threads, idempotent, atWrit
       schema: { type: 'object' },
       approval: ({ cents }) => cents > 1000,
       idempotent,
-      run: ({ id, cents }, { idempotencyKey }) => (onRefund({ id, idempotencyKey }), cents),
+      run: ({ id, cents }, { idempotencyKey, context }) => (onRefund({ id, idempotencyKey }, context), cents),
     }),
   ];
-  const toolCalls = [{ id: 'job', name: 'run_code', args: { code: SCRIPT } }];
-  const model = {
-    async generate({ messages }) {
-      const { role, content } = messages.at(-1);
-      if (role === 'tool') return { message: { role: 'assistant', content }, finish: 'stop' };
-      return { message: { role: 'assistant', content: '', toolCalls }, finish: 'tool_calls' };
-    },
-  };
-  const agent = createAgent({ model, toolkits, codeMode: true, threads: watched(threads, atWrite) });
-  const thread = await agent.threads.read('t');
-  if (!thread?.messages.length) return agent.invoke('Refund the late orders.', { threadId: 't' });
-  const pending = thread.status === 'approval' ? thread.pending : [];
-  const decisions = Object.fromEntries(pending.map(({ id, args }) => [id, { approve: args.id !== DENIED }]));
-  return agent.resume('t', { decisions });
+  if (!isDelegated) return { model: calling([['run_code', { code: SCRIPT }]]), toolkits, codeMode: true };
+  const above = (options) => ({
+    model: calling([['delegate', { input: 'Refund them.' }]]),
+    toolkits: [agentTool(createAgent(options), { name: 'delegate', description: 'Hands on.' })],
+  });
+  return above(above({ model: calling(ORDERS.map((order) => ['refund', order])), toolkits }));
 }
 
-module.exports = { DENIED, ORDERS, VALUE, takeOn };
+const decisionsOn = (pending) =>
+  Object.fromEntries(pending.map(({ id, args }) => [id, { approve: args.id !== DENIED }]));
+
+/** The orders whose refund has a start among these records, and no result. Nobody can know whether it was made. */
+function inDoubt(records) {
+  const placeOf = ({ within, step, index }) => [within, step, index].join();
+  const orders = new Map();
+  const started = new Set();
+  for (const record of records) {
+    const calls = record.type === 'call' ? [[record.index, record.call]] : (record.message?.toolCalls?.entries() ?? []);
+    for (const [index, { name, args }] of calls)
+      if (name === 'refund') orders.set(placeOf({ ...record, index }), args.id);
+    const id = orders.get(placeOf(record));
+    if (record.type === 'start' && id !== undefined) started.add(id);
+    if (record.type === 'result') started.delete(id);
+  }
+  return [...started];
+}
+
+/** Takes the thread one stretch further, as a process that knows nothing of those before it. */
+async function takeOn(toolwright, { threads, atWrite, ...job }) {
+  const agent = toolwright.createAgent({ ...refunder(toolwright, job), threads: watched(threads, atWrite) });
+  const thread = await agent.threads.read('t');
+  if (!thread?.messages.length) return agent.invoke('Refund the late orders.', { threadId: 't' });
+  return agent.resume('t', { decisions: decisionsOn(thread.status === 'approval' ? thread.pending : []) });
+}
+
+module.exports = { DENIED, ORDERS, VALUE, decisionsOn, inDoubt, refunder, takeOn };
 
 async function main({ database, ledger, idempotent, killAt }) {
   const { appendFileSync } = require('node:fs');
