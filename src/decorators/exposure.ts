@@ -17,11 +17,19 @@ const TO_PLAIN = 1;
 const SERIALIZE_OPTIONS = 'class_serializer:options';
 const NONE: Serialization = {};
 
+/** By method, for the class that it was last called on. Reflection takes as long as writing a small result does. */
+const serializations = new WeakMap<object, { type: unknown; options: Serialization }>();
+
 /** Those of the method, or else of its class, as in NestJS. */
 export function serializationOf(toolkit: object, method: string | symbol): Serialization {
-  const handler: unknown = (toolkit as Record<string | symbol, unknown>)[method];
-  const ofMethod = typeof handler === 'function' ? Reflect.getMetadata(SERIALIZE_OPTIONS, handler) : undefined;
-  return ofMethod ?? (toolkit.constructor && Reflect.getMetadata(SERIALIZE_OPTIONS, toolkit.constructor)) ?? NONE;
+  const handler: object = Object(toolkit[method as keyof object]);
+  const type = toolkit.constructor;
+  const known = serializations.get(handler);
+  if (known && known.type === type) return known.options;
+  const read = (target: object | undefined): Serialization => target && Reflect.getMetadata(SERIALIZE_OPTIONS, target);
+  const options = read(handler) ?? read(type) ?? NONE;
+  serializations.set(handler, { type, options });
+  return options;
 }
 
 /**

@@ -7,6 +7,7 @@ import { isPlainObject, setOwn } from './plain-json';
 export function frozenCopy<Value>(value: Value, copies?: Map<object, unknown>): Value {
   if (typeof value !== 'object' || value === null) return value;
   if (copies?.has(value)) return copies.get(value) as Value;
+  if (!copies && isFlat(value)) return Object.isFrozen(value) ? value : Object.freeze({ ...value });
   const seen = copies ?? new Map<object, unknown>();
   let isSame = Object.isFrozen(value);
   const copyOf = (child: unknown): unknown => {
@@ -33,12 +34,18 @@ export function frozenCopy<Value>(value: Value, copies?: Map<object, unknown>): 
   return settled(copy);
 }
 
+function isFlat(value: object): boolean {
+  if (!isPlainObject(value)) return false;
+  for (const key in value) if (typeof value[key] === 'object') return false;
+  return true;
+}
+
 /** A deeply frozen copy of a value that is known to be a tree. */
 export function frozenJson<Value>(value: Value): Value {
   if (Array.isArray(value)) return Object.freeze(value.map(frozenJson)) as Value;
   if (!isPlainObject(value)) return value;
-  const copy: Record<string, unknown> = {};
-  for (const key of Object.keys(value)) setOwn(copy, key, frozenJson(value[key]));
+  const copy: Record<string, unknown> = { ...value };
+  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = frozenJson(copy[key]);
   return Object.freeze(copy) as Value;
 }
 

@@ -42,19 +42,21 @@ export function readJson(text: string): JsonReading {
 }
 
 /** Checks the depth and rough size of a value that is already parsed. */
-export function limitProblem(root: unknown): string | undefined {
-  let size = 0;
-  const fits = (value: unknown, depth: number): boolean => {
-    size += typeof value === 'string' ? value.length + 2 : 1;
-    if (size > MAX_ARGUMENT_BYTES) return false;
-    if (typeof value !== 'object' || value === null) return true;
-    if (depth > MAX_ARGUMENT_DEPTH) return false;
-    return (Array.isArray(value) ? value : Object.values(value)).every((item) => fits(item, depth + 1));
-  };
-  if (fits(root, 1)) return undefined;
-  return size > MAX_ARGUMENT_BYTES
-    ? 'cannot be over 8 MiB.'
-    : `cannot be nested over ${MAX_ARGUMENT_DEPTH} levels deep.`;
+export function limitProblem(value: unknown): string | undefined {
+  const size = sizeWith(value, 0, 1);
+  if (size === Infinity) return `cannot be nested over ${MAX_ARGUMENT_DEPTH} levels deep.`;
+  return size > MAX_ARGUMENT_BYTES ? 'cannot be over 8 MiB.' : undefined;
+}
+
+/** Adds a value to the size so far, and stops at the limit. One that is too deep is infinite. */
+function sizeWith(value: unknown, size: number, depth: number): number {
+  if (size > MAX_ARGUMENT_BYTES) return size;
+  if (typeof value !== 'object' || value === null) return size + (typeof value === 'string' ? value.length + 2 : 1);
+  if (depth > MAX_ARGUMENT_DEPTH) return Infinity;
+  size++;
+  if (Array.isArray(value)) for (const item of value) size = sizeWith(item, size, depth + 1);
+  else for (const key in value) size = sizeWith(value[key as keyof object], size, depth + 1);
+  return size;
 }
 
 /** Past 2^53 only a magnitude of up to 15 digits, such as 5.97e24, is sure to mean what was written. */

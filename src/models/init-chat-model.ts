@@ -1,5 +1,3 @@
-import { aiSdkModel, aiSdkTarget } from './ai-sdk/ai-sdk-model';
-import { anthropicModel } from './ai-sdk/anthropic';
 import { isAiSdkModel } from './ai-sdk/language-model';
 import type { AiSdkModel } from './ai-sdk/language-model';
 import type { ChatModel } from './chat-model';
@@ -8,6 +6,10 @@ import type { ChatModelOptions } from './model-options';
 import { openAIModel } from './openai/openai-model';
 import { settledModel } from './settled-model';
 import { MissingKeyError, resolveKey, resolveTarget } from './target';
+
+// Loaded only for the models that need them, so they do not delay the start.
+const aiSdk = (): typeof import('./ai-sdk/ai-sdk-model') => require('./ai-sdk/ai-sdk-model');
+const anthropic = (): typeof import('./ai-sdk/anthropic') => require('./ai-sdk/anthropic');
 
 let areKeysDeferred = false;
 
@@ -29,13 +31,14 @@ export function initChatModel(spec: string | AiSdkModel, options: ChatModelOptio
   if (isAiSdkModel(spec)) {
     const advice = "an AI SDK model. Give it to the model's own package, or use providerOptions";
     refuseOptions(options, ['apiKey', 'baseURL', 'fetch', 'client', 'api', 'params'], advice);
+    const { aiSdkModel, aiSdkTarget } = aiSdk();
     return settledModel(aiSdkModel(() => spec, aiSdkTarget(spec, { ...options })));
   }
 
   const target = resolveTarget(spec, { ...options });
   const isNative = target.api === 'messages';
   if (!isNative) refuseOptions(options, ['providerOptions'], "OpenAI's protocol. Use params");
-  const modelFor = isNative ? anthropicModel : openAIModel;
+  const modelFor = isNative ? anthropic().anthropicModel : openAIModel;
   try {
     return settledModel(modelFor(target, resolveKey(target)));
   } catch (error) {

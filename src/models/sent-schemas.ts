@@ -3,9 +3,10 @@ import type { JsonSchema, ToolDefinition } from '../messages/tool-definition';
 import { localForms } from './openai/local-schemas';
 import { rememberFrozen } from './remember';
 import { portableForm } from './schema-form';
-import { strictMode } from './strict/strict-mode';
 import type { StrictMode } from './strict/strict-mode';
 import type { ModelTarget } from './target';
+
+const strictFiles = (): typeof import('./strict/strict-mode') => require('./strict/strict-mode');
 
 /** A tool as a provider gets it. */
 export interface SentTool extends ToolDefinition {
@@ -22,7 +23,7 @@ export interface SentSchemas {
 }
 
 export function sentSchemas(target: ModelTarget): SentSchemas {
-  const strict = target.options.strict ? strictMode(target) : undefined;
+  const strict = target.options.strict ? strictFiles().strictMode(target) : undefined;
   const { schemaForm = (schema): JsonSchema => schema } = target.preset;
   const local = localForms(target.preset);
   const instructions = rememberFrozen(instructionsFor);

@@ -33,12 +33,13 @@ export function wholeNumber(least: number, most?: number): Rule {
 
 /** A misspelt `approval` or `scope` would switch a guard off without a sound, so unknown options are mistakes too. */
 export function optionMistakes<Options extends object>(options: Options, rules: OptionRules<Options>): string[] {
-  return Object.entries(options).flatMap(([name, value]) => {
-    if (!Object.hasOwn(rules, name))
-      return `there is no option "${name}". Use one of ${Object.keys(rules).join(', ')}.`;
-    const [isValid, expected] = rules[name as keyof Options];
-    return value === undefined || isValid(value) ? [] : `${name} must be ${expected}.`;
-  });
+  const mistakes: string[] = [];
+  for (const [name, value] of Object.entries(options)) {
+    const rule = Object.hasOwn(rules, name) ? rules[name as keyof Options] : undefined;
+    if (!rule) mistakes.push(`there is no option "${name}". Use one of ${Object.keys(rules).join(', ')}.`);
+    else if (value !== undefined && !rule[0](value)) mistakes.push(`${name} must be ${rule[1]}.`);
+  }
+  return mistakes;
 }
 
 /** Throws one `UsageError` with every mistake. `where` names what took the options. */

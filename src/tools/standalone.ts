@@ -5,7 +5,7 @@ import { editOf } from '../messages/approval';
 import type { Message, ToolCall } from '../messages/message';
 import { withValues } from '../runtime/state';
 import type { ReadonlyState } from '../runtime/tool-runtime';
-import type { ActiveCall } from './call/active-call';
+import { ActiveCall } from './call/active-call';
 import type { Approval, ToolLookup } from './call/call-request';
 import { execute } from './call/execute';
 import { FEEDBACK, interrupted, mustNotRepeat, withNotes } from './call/feedback';
@@ -64,8 +64,10 @@ export class Standalone {
     };
 
     if (!approval) notify(callbacks, { type: 'tool_call', call });
-    const request = { tools, environment, idempotencyKey: randomUUID(), unknownCalls, canWait, approval };
-    const outcome = await wrapCall({ ...request, call: edit ? withArguments(call, edit) : call }, stages);
+    const key = randomUUID();
+    const request = { tools, environment, idempotencyKey: (): string => key, unknownCalls, canWait, approval };
+    const active = new ActiveCall({ call: edit ? withArguments(call, edit) : call, ...request });
+    const outcome = await wrapCall(active, stages).finally(() => active.end());
     if (outcome.kind === 'stopped') notify(callbacks, { type: 'tool_result', message: interrupted(call) });
     if (outcome.kind === 'stopped' || outcome.kind === 'waiting') return outcome;
 

@@ -10,7 +10,7 @@ import type { ToolDefinition } from '../messages/tool-definition';
 import { isObject } from '../json/json-value';
 import { isFunction, LIST, optionMistakes } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
-import { ToolIndex } from '../search/tool-index';
+import type { ToolIndex } from '../search/tool-index';
 import type { ToolLookup } from './call/call-request';
 import { enabledTools, validArguments } from './call/checks';
 import type { Answered, Failed } from './call/outcome';
@@ -101,7 +101,8 @@ export class ToolRegistry {
   /** The definitions that match a query by full text, the best first. `limit` defaults to 10. */
   search(query: string, { limit = 10 }: { limit?: number } = {}): ToolDefinition[] {
     const { indexes, scanned } = this;
-    if (!indexes.has(scanned)) indexes.set(scanned, new ToolIndex(this.definitions()));
+    const loaded: typeof import('../search/tool-index') = require('../search/tool-index');
+    if (!indexes.has(scanned)) indexes.set(scanned, new loaded.ToolIndex(this.definitions()));
     return indexes.get(scanned)!.rank(query).slice(0, limit);
   }
 

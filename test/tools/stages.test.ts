@@ -2,6 +2,7 @@ import {
   Arg,
   assistantMessage,
   createAgent,
+  createInjector,
   InMemoryStore,
   scanToolkits,
   Tool,
@@ -73,6 +74,25 @@ test.each([
 });
 
 describe('wrapMethod', () => {
+  test('a method times out though its hook had the injectors run again, in order, for other arguments', async () => {
+    const order = [];
+    const injector = (name) => createInjector(async () => (order.push(name), await null, order.push(name), name));
+    const [First, Second] = [injector('first'), injector('second')];
+    const received = [];
+    class Slow {
+      @Tool({ description: 'Hangs.', timeoutMs: 20 })
+      hang(@First first, @Arg('id') id: string, @Second second) {
+        received.push(first, id, second);
+        return never();
+      }
+    }
+    const wrapMethod = async (request, next) => (await null, next({ ...request, args: { id: 'other' } }));
+    const tools = scanToolkits([Slow], { middleware: [{ wrapMethod }] });
+    expect(await tools.call({ name: 'hang', args: { id: 'a' } })).toMatchObject({ outcome: 'unknown' });
+    expect(received).toEqual(['first', 'other', 'second']);
+    expect(order.slice(0, 4)).toEqual(['first', 'first', 'second', 'second']);
+  });
+
   function transacting(run, { commit = () => {}, ...options }: any = {}) {
     const steps = [];
     async function wrapMethod(request, next) {

@@ -10,7 +10,7 @@ import type { ToolRegistry } from '../../tools/tool-registry';
 import type { AgentOptions } from '../agent-options';
 import type { Conversation } from '../log/conversation';
 import type { Journal } from '../log/journal';
-import { ToolSearch } from './tool-search';
+import type { ToolSearch } from './tool-search';
 
 type Definitions = readonly ToolDefinition[];
 
@@ -57,7 +57,8 @@ export class Catalogue {
     this.scripts = builtIn.scripts && { name: this.addBuiltIn(builtIn.scripts.tool), runner: builtIn.scripts };
     const room = maxTools - this.builtIn.size;
     if (toolSearch) {
-      this.search = new ToolSearch(registry, toolSearch === true ? {} : toolSearch, room - 2);
+      const loaded: typeof import('./tool-search') = require('./tool-search');
+      this.search = new loaded.ToolSearch(registry, toolSearch === true ? {} : toolSearch, room - 2);
       this.searcher = this.addBuiltIn(builtIn.searcher);
     } else if (scanned.length > room) {
       throw new UsageError(

@@ -11,7 +11,7 @@ import { FEEDBACK, withNotes } from '../../tools/call/feedback';
 import { effectOf, innerEffectsNote, serverEffects } from './effects';
 import type { Effect } from './effects';
 import { nameOf } from './records';
-import type { EntryOf, Seed } from './records';
+import type { CallPlace, EntryOf, Seed } from './records';
 
 /** How far one call has come. */
 export interface CallProgress {
@@ -78,8 +78,9 @@ export class Round {
   }
 
   /** The places of the calls that can go on now. */
-  runnable(): number[] {
-    return [...this.calls.keys()].filter((index) => !this.calls[index].result && !this.calls[index].waiting);
+  runnable(): CallPlace[] {
+    const places = this.calls.map((_, index) => ({ step: this.step, index }));
+    return places.filter(({ index }) => !this.calls[index].result && !this.calls[index].waiting);
   }
 
   /** Its calls, each followed by those inside it. With `open`, only those that can still go on. */

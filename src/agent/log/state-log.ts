@@ -10,7 +10,7 @@ const EMPTY = Object.freeze({});
 export class StateLog {
   private values: Record<string, unknown> = EMPTY;
   /** By key. Dates, sets and maps cannot be frozen, so each reader gets its own, made from these. */
-  private readonly packed = new Map<string, Change>();
+  private packed?: Map<string, Change>;
   /** The updates of format 1, and all that came after the first of them, until a run has stored their result. */
   private backlog?: ({ updates: StateValues[] } | { changes: readonly Change[] })[];
 
@@ -28,8 +28,8 @@ export class StateLog {
     if (this.backlog) return void this.backlog.push({ changes });
     this.values = applyChanges(this.values, changes);
     for (const change of changes) {
-      if ('packed' in change) this.packed.set(change.path[0], change);
-      else this.packed.delete(change.path[0]);
+      if ('packed' in change) (this.packed ??= new Map()).set(change.path[0], change);
+      else this.packed?.delete(change.path[0]);
     }
   }
 
@@ -68,6 +68,6 @@ export class StateLog {
 
   private unshared(): StateValues {
     const { stored, packed } = this;
-    return packed.size === 0 ? stored : Object.freeze(applyChanges(stored, [...packed.values()]));
+    return !packed?.size ? stored : Object.freeze(applyChanges(stored, [...packed.values()]));
   }
 }

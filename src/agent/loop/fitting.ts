@@ -4,10 +4,12 @@ import type { ToolDefinition } from '../../messages/tool-definition';
 import type { Compaction, Entry, Withheld } from '../log/records';
 import { NONE_WITHHELD } from '../log/sight';
 import type { View } from '../window/model-window';
-import { planCompaction } from '../window/plan-compaction';
-import { withholdingAttempts } from '../window/withholding';
 import type { Run } from './run';
-import { summarize } from './summarize';
+
+// A conversation that the provider takes as it is needs none of these files.
+const planning = (): typeof import('../window/plan-compaction') => require('../window/plan-compaction');
+const withholding = (): typeof import('../window/withholding') => require('../window/withholding');
+const summaries = (): typeof import('./summarize') => require('./summarize');
 
 const SUMMARY_SHARE = 0.15;
 /** The share of a model's window that a request may take. The rest is for the answer. */
@@ -68,7 +70,7 @@ export class Fitting {
       if (compaction) this.view = { ...this.view, compaction };
       return compaction !== undefined;
     }
-    const withheld = (this.attempts ??= withholdingAttempts(this.run.conversation, this.view)).shift();
+    const withheld = (this.attempts ??= withholding().withholdingAttempts(this.run.conversation, this.view)).shift();
     if (withheld) this.view = { ...this.view, withheld };
     return withheld !== undefined;
   }
@@ -106,7 +108,7 @@ export class Fitting {
     const room = limit - this.fixedCost();
     const summaryTokens = agent.budget?.summarize ? Math.max(0, Math.floor(room * SUMMARY_SHARE)) : 0;
     const space = { room: room - summaryTokens, cost: agent.cost, mayCutRequest: !isBudget };
-    const { compaction, fits } = planCompaction(window, view, space);
+    const { compaction, fits } = planning().planCompaction(window, view, space);
     if (!fits && isBudget) {
       throw new UsageError(
         `The system prompt, the tools${summaryTokens > 0 ? ', the room for a summary' : ''} and the latest user message alone pass the contextBudget of ${limit} tokens. ` +
@@ -115,7 +117,7 @@ export class Fitting {
     }
     if (this.messageCost({ ...view, compaction }) >= this.messageCost()) return undefined;
     if (summaryTokens === 0 || compaction.droppedBefore === view.compaction.droppedBefore) return compaction;
-    const summary = await summarize(run, view, { upTo: compaction.droppedBefore, limit, summaryTokens });
+    const summary = await summaries().summarize(run, view, { upTo: compaction.droppedBefore, limit, summaryTokens });
     return { ...compaction, summary };
   }
 

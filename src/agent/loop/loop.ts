@@ -41,7 +41,7 @@ export async function advance(run: Run): Promise<Next> {
 
     const round = conversation.openRound;
     if (round) {
-      const calls = round.runnable().map((index) => ({ step: round.step, index }));
+      const calls = round.runnable();
       if (calls.length > 0) return { calls };
       if (round.unanswered > 0) return finish(run, pausedResult(conversation, agent));
       await closeRound(run, round);

@@ -9,7 +9,7 @@ import type { Answered, Failed, Outcome } from '../../tools/call/outcome';
 import { decideNow, denied, prepare, withArguments } from '../../tools/call/prepare';
 import { wrapCall } from '../../tools/call/wrap-call';
 import { OUTER } from '../../tools/scan/scanned-tool';
-import type { CallPlace, EntryOf } from '../log/records';
+import type { CallPlace, Entry, EntryOf } from '../log/records';
 import type { CallProgress } from '../log/round';
 import type { Run } from './run';
 import { storable } from './storable';
@@ -25,17 +25,18 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
   if (progress?.result?.failed) throw new ToolwrightError(`${progress.call.name} failed in an earlier attempt.`);
   if (!progress || progress.result || progress.waiting || conversation.stop) return;
 
-  const options = run.tools.find(progress.call.name)?.options;
-  const slot = options?.[OUTER] ? undefined : run.slots?.enter();
+  const slot = run.slots && !run.tools.find(progress.call.name)?.options[OUTER] ? run.slots.enter() : undefined;
+  if (slot?.turn) await slot.turn;
+  const active = new ActiveCall(requestOf(run, place, progress));
+  const options = active.tool?.options;
   let outcome: Outcome;
   try {
-    if (slot?.turn) await slot.turn;
-    const request = requestOf(run, place, progress);
-    if (progress.hosted) outcome = await answerProvider(run, place, request);
+    if (progress.hosted) outcome = await answerProvider(run, place, active);
     else if (progress.started && !options?.idempotent && !options?.[OUTER]) {
       outcome = { kind: 'answered', message: interrupted(progress.call) };
-    } else outcome = await wrapCall(request, stagesOf(run, place, progress));
+    } else outcome = await wrapCall(active, stagesOf(run, place, progress));
   } finally {
+    active.end();
     slot?.leave();
   }
 
@@ -44,7 +45,15 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
   } else if (outcome.kind === 'waiting') {
     const { for: kind, args, note } = outcome;
     await journal.append({ type: 'wait', ...place, kind, args, note, readOnly: options?.readOnly || undefined });
-  } else await recordResult(run, place, outcome);
+  } else {
+    if (progress.inner || outcome.kind === 'failed') await keepOpenIfResumable(run, place, outcome);
+    const kept: Storable = journal.root.thread ? storable(outcome) : outcome;
+    await journal.append(resultEntry(run, place, outcome, kept));
+    if (outcome.kind === 'failed') throw outcome.error;
+    if (kept.problem) {
+      throw new StateConflictError(kept.problem, conversation.messages(), { usage: conversation.turn!.usage });
+    }
+  }
 }
 
 /** The three stages, with what happens between them written down. */
@@ -92,7 +101,7 @@ function requestOf(run: Run, place: CallPlace, { call, decision, shown, started 
     tools,
     environment,
     canWait,
-    idempotencyKey: `${journal.path.reduce((key, name) => `${key}-${name}`, environment.config.runId)}-${place.step}-${place.index}`,
+    idempotencyKey: () => [environment.config.runId, ...journal.path, place.step, place.index].join('-'),
     unknownCalls: conversation.turn!.unknownCalls,
     origin: { run, place },
   };
@@ -106,7 +115,8 @@ async function recordDecision({ journal }: Run, place: CallPlace, { decision, sh
   );
 }
 
-async function recordResult(run: Run, place: CallPlace, outcome: Answered | Failed): Promise<void> {
+/** Throws in place of a result that would close a call which `resume` can still finish. */
+async function keepOpenIfResumable(run: Run, place: CallPlace, outcome: Answered | Failed): Promise<void> {
   const { conversation, journal } = run;
   const { thread, abandoned, conversation: whole } = journal.root;
   const progress = conversation.progressOf(place);
@@ -120,24 +130,24 @@ async function recordResult(run: Run, place: CallPlace, outcome: Answered | Fail
       await journal.append({ type: 'unstart', ...place });
     if (!progress.started) throw outcome.error;
   }
+}
 
-  const { message, update, problem }: Storable = thread ? storable(outcome) : outcome;
+function resultEntry({ conversation }: Run, place: CallPlace, outcome: Answered | Failed, kept: Storable): Entry {
+  const { message, update, problem } = kept;
   const entry: EntryOf<'result'> = { type: 'result', step: place.step, index: place.index, message };
   if (update && Object.keys(update).length > 0) entry.update = update;
   if (outcome.note) entry.note = outcome.note;
   if (outcome.direct) entry.direct = true;
   if (outcome.kind === 'failed' || problem) entry.failed = true;
   if (outcome.data !== undefined && conversation.openRound?.script) entry.json = true;
-  await journal.append(entry);
-  if (outcome.kind === 'failed') throw outcome.error;
-  if (problem) throw new StateConflictError(problem, conversation.messages(), { usage: conversation.turn!.usage });
+  return entry;
 }
 
 /** A call that the provider runs needs only a decision. Its result is never shown: it stands for that decision. */
-async function answerProvider(run: Run, place: CallPlace, request: CallRequest): Promise<Outcome> {
-  const { call, approval, canWait, environment } = request;
+async function answerProvider(run: Run, place: CallPlace, active: ActiveCall): Promise<Outcome> {
+  const { call, approval, canWait, environment } = active.request;
   if (!approval && canWait && !environment.approve) return { kind: 'waiting', for: 'approval', args: call.args };
-  const decision = approval?.decision ?? (await decideNow(new ActiveCall(request), call.args));
+  const decision = approval?.decision ?? (await decideNow(active, call.args));
   if (!approval) await recordDecision(run, place, { decision, shown: call.args });
   if (!decision.approve) return denied(call, decision);
   if (decision.args) return denied(call, { reason: 'its arguments cannot be edited.' });

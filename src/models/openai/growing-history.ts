@@ -36,7 +36,7 @@ export function growingHistory(wire: WireFormat): HistoryWriter {
 }
 
 function textOf(wire: WireFormat, messages: readonly Message[]): string {
-  return wellFormed(wire.history(messages).join(','));
+  return wellFormed(JSON.stringify(wire.history(messages)).slice(1, -1));
 }
 
 function startsWith(messages: readonly Message[], opening: readonly Message[], length: number): boolean {

@@ -6,23 +6,25 @@ import { refusesOrder } from '../role-order';
 import { sentSchemas } from '../sent-schemas';
 import type { Target } from '../target';
 import { chatFormat } from './chat/chat-format';
-import { forOllama } from './ollama';
 import { bodyWriter } from './request-body';
 import { startsHostedCall } from './responses/hosted-approvals';
-import { responsesFormat } from './responses/responses-format';
 import { checkServerTools } from './server-tools';
 import { connect } from './transport/connection';
 import { readReply } from './transport/read-reply';
+
+// Loaded only for the models that need them, so they do not delay the start.
+const responses = (): typeof import('./responses/responses-format') => require('./responses/responses-format');
+const ollama = (): typeof import('./ollama') => require('./ollama');
 
 /** A model behind Chat Completions or the Responses API. */
 export function openAIModel(target: Target, apiKey: string | undefined): ChatModel {
   // The key lives in closures only, so that logging the model or an agent cannot show it.
   const connection = connect(target, apiKey);
-  const formatFor = target.api === 'chat' ? chatFormat : responsesFormat;
+  const formatFor = target.api === 'chat' ? chatFormat : responses().responsesFormat;
   const wire = formatFor(target);
   const schemas = sentSchemas(target);
   let writeBody = bodyWriter(target, wire, schemas);
-  const exchange = target.preset.server === 'ollama' ? forOllama(send, target, connection) : send;
+  const exchange = target.preset.server === 'ollama' ? ollama().forOllama(send, target, connection) : send;
 
   async function send(request: ModelRequest, signal?: AbortSignal, defaults?: object): Promise<ModelReply> {
     const used = target;

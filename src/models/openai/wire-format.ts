@@ -12,8 +12,7 @@ export interface WireFormat {
   tool(tool: SentTool): object;
   /** The `tool_choice` that forces a call of this tool. */
   namedChoice(name: string): object;
-  /** The JSON text of the history's entries. */
-  history(messages: readonly Message[]): string[];
+  history(messages: readonly Message[]): object[];
   reader(request: ModelRequest): ReplyReader;
 }
 

@@ -7,10 +7,13 @@ import { pageOf, toJson } from '../input';
 import type { Page } from '../input';
 import type { StoreOptions } from '../options';
 import { checkSegments, checkString, pathOf } from '../paths';
-import { parseFilter } from './filter';
-import { queryTerms } from './full-text';
 import type { ItemRow, ItemTable, Selection } from './item-table';
-import { MeaningSearch } from './meaning';
+import type { MeaningSearch } from './meaning';
+
+// The main entry loads this file, and only a search needs these.
+const filters = (): typeof import('./filter') => require('./filter');
+const fullText = (): typeof import('./full-text') => require('./full-text');
+const meaning = (): typeof import('./meaning') => require('./meaning');
 
 const MAX_VALUE_BYTES = 8 * 1024 * 1024;
 /** No timer waits for an expiry, so it may lie further off than other durations. */
@@ -29,7 +32,7 @@ export class TableStore implements Store {
   constructor(table: ItemTable, { embed }: StoreOptions, locks?: Locks) {
     this.locks = locks;
     this.#table = table;
-    this.#meaning = embed && new MeaningSearch(table, embed);
+    this.#meaning = embed && new (meaning().MeaningSearch)(table, embed);
   }
 
   async get<Value = unknown>(namespace: Namespace, key: string): Promise<StoreItem<Value> | null> {
@@ -56,7 +59,7 @@ export class TableStore implements Store {
     checkSegments(prefix, 'prefix');
     checkString(query, 'query');
     const rows = await this.#find(
-      { prefix, conditions: parseFilter(options.filter) },
+      { prefix, conditions: filters().parseFilter(options.filter) },
       query,
       pageOf('store.search', options),
     );
@@ -72,7 +75,7 @@ export class TableStore implements Store {
   async #find(selection: Selection, query: string, page: Page): Promise<ItemRow[]> {
     if (!query.trim()) return this.#table.select(selection, page);
     if (this.#meaning) return this.#meaning.rank(selection, query, page);
-    const terms = queryTerms(query);
+    const terms = fullText().queryTerms(query);
     return terms.length > 0 ? this.#table.rank(selection, terms, page) : [];
   }
 }

@@ -36,7 +36,8 @@ export class ActiveCall {
   private madeRuntime?: ToolRuntime;
   private controller?: AbortController;
   private stopListening?: () => void;
-  private cutWait?: (reason: unknown) => void;
+  /** Each cuts one wait short. An injector's may lie inside that for the method's middleware. */
+  private waits?: ((reason: unknown) => void)[];
 
   /** @param wrapper The call as middleware sees it, which may send several of these through the stages. */
   constructor(
@@ -83,12 +84,9 @@ export class ActiveCall {
     return new Promise<Value>((resolve, reject) => {
       const timer = setTimeout(timeOut, Math.min(limitMs, LONGEST_TIMER_MS), this, limitMs);
       let stopListening: (() => void) | undefined = undefined;
-      const finish = (): void => {
-        clearTimeout(timer);
-        stopListening?.();
-      };
-      const fail = (this.cutWait = (error: unknown): void => (finish(), reject(error)));
-      work.then((value) => (finish(), resolve(value)), fail);
+      const fail = (error: unknown): void => (clearTimeout(timer), stopListening?.(), reject(error));
+      this.waits = this.waits ? [...this.waits, fail] : [fail];
+      work.then((value) => (clearTimeout(timer), stopListening?.(), resolve(value)), fail);
       const { signal } = this.request.environment;
       // Work that has just finished keeps its result.
       if (signal?.aborted) setImmediate(fail, signal.reason);
@@ -96,9 +94,9 @@ export class ActiveCall {
     });
   }
 
-  /** Ends the current wait with `error`, and fires the call's signal. */
+  /** Ends its waits with `error`, and fires the call's signal. */
   abort(error: unknown, reason = error): void {
-    this.cutWait?.(error);
+    this.waits?.forEach((cut) => cut(error));
     this.abortController().abort(reason);
   }
 
@@ -131,7 +129,7 @@ function runtimeOf(active: ActiveCall): ToolRuntime {
     store,
     config,
     toolCallId: call.id,
-    idempotencyKey,
+    idempotencyKey: idempotencyKey(),
     streamWriter(data) {
       if (!active.ended) environment.progress({ type: 'progress', toolCallId: call.id, data });
     },

@@ -21,7 +21,7 @@ export interface CallRequest {
   call: ToolCall;
   tools: ToolLookup;
   environment: Environment;
-  idempotencyKey: string;
+  idempotencyKey(): string;
   /** The calls since the last user message that must not be repeated. */
   unknownCalls: readonly ToolCall[];
   /** The route can pause, and ask again later. */

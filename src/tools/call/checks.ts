@@ -61,7 +61,7 @@ export async function enabledTools(tools: readonly ScannedTool[], environment: E
       call: { id: '', name: tool.definition.name, args: {} },
       tools: { find: () => tool, offered: async () => [] },
       environment,
-      idempotencyKey: '',
+      idempotencyKey: () => '',
       unknownCalls: [],
       canWait: false,
     });

@@ -1,4 +1,5 @@
 import { isPromise } from '../../async/promises';
+import type { Awaitable } from '../../async/promises';
 import { UsageError } from '../../errors';
 import type { ExternalResult } from '../../messages/approval';
 import { isContent } from '../../messages/content';
@@ -13,55 +14,69 @@ import type { Executed } from './execute';
 import { FEEDBACK } from './feedback';
 import { refused } from './outcome';
 import type { Answered, Outcome } from './outcome';
+import type { Ready } from './prepare';
 
 /**
  * The third stage: what the method gave becomes a result, a state update and perhaps the end of the run.
  * A method that returned has succeeded, whatever becomes of its value. It never rejects.
  */
-export async function finalise(executed: Executed): Promise<Outcome> {
-  const { active, tool, instance, call, args, note } = executed.ready;
+export function finalise(executed: Executed): Awaitable<Outcome> {
+  const { ready } = executed;
+  const { active, tool, instance, call, args, note } = ready;
   if (executed.kind === 'threw') {
-    const outcome = await outcomeOfError(executed.error, active);
-    return executed.isUnknown && outcome.kind !== 'stopped' ? asUnknown(outcome) : outcome;
+    const failing = outcomeOfError(executed.error, active);
+    return failing.then((outcome) => (executed.isUnknown && outcome.kind !== 'stopped' ? asUnknown(outcome) : outcome));
   }
   const { value } = executed;
   if (value === PAUSED) return { kind: 'waiting', for: 'inner' };
 
-  const outcome: Answered = {
-    kind: 'answered',
-    message: success(call, FEEDBACK.unwritable),
-    returned: { value },
-    data: undefined,
-    note,
-  };
+  const message = success(call, FEEDBACK.unwritable);
+  const outcome: Answered = { kind: 'answered', message, returned: { value }, data: undefined, note };
   try {
     const given =
       value instanceof Command ? commandMessage(value, call) : value instanceof ToolResult ? value : undefined;
     if (value instanceof Command) outcome.update = withValues({}, value.update ?? {});
-    if (given?.artifact !== undefined) outcome.message.artifact = given.artifact;
-    if (given && 'status' in given && given.status === 'error') outcome.message.status = 'error';
+    if (given?.artifact !== undefined) message.artifact = given.artifact;
+    if (given && 'status' in given && given.status === 'error') message.status = 'error';
     const content = given ? given.content : value;
     if (typeof content === 'string' || (given && isContent(content) && content.length > 0)) {
-      outcome.message.content = content as Content;
-    } else {
-      const defaults = tool.serialization?.();
-      const writing = writeResult(content, { received: args, instance, method: tool.method, defaults });
-      outcome.data = isPromise(writing) ? await active.within(writing) : writing;
-      outcome.message.content = JSON.stringify(outcome.data) ?? FEEDBACK.acknowledged;
+      message.content = content as Content;
+      return withDirect(outcome, ready);
     }
+    const defaults = tool.serialization?.();
+    const writing = active.within(writeResult(content, { received: args, instance, method: tool.method, defaults }));
+    if (!isPromise(writing)) return withData(outcome, ready, writing);
+    return Promise.resolve(writing)
+      .then((data) => withData(outcome, ready, data))
+      .catch((error: unknown) => unwritten(outcome, error));
   } catch (error) {
-    if (error instanceof UsageError) return { ...outcome, kind: 'failed', error };
-    process.emitWarning(`${call.name} ran, but its result cannot be written as JSON: ${Object(error).message}`);
-    return outcome;
+    return unwritten(outcome, error);
   }
+}
 
+function withData(outcome: Answered, ready: Ready, data: unknown): Awaitable<Outcome> {
+  outcome.data = data;
+  outcome.message.content = JSON.stringify(data) ?? FEEDBACK.acknowledged;
+  return withDirect(outcome, ready);
+}
+
+function withDirect(outcome: Answered, { active, tool, instance }: Ready): Awaitable<Outcome> {
   const { returnDirect } = tool.options;
   if (!returnDirect || outcome.message.status === 'error') return outcome;
-  try {
-    return { ...outcome, direct: returnDirect === true || (await active.within(returnDirect.call(instance, value))) };
-  } catch (error) {
-    return { ...outcome, kind: 'failed', error };
-  }
+  const decide = async (): Promise<boolean> =>
+    returnDirect === true || active.within(returnDirect.call(instance, outcome.returned!.value));
+  return decide().then(
+    (direct): Outcome => ({ ...outcome, direct }),
+    (error: unknown) => ({ ...outcome, kind: 'failed', error }),
+  );
+}
+
+function unwritten(outcome: Answered, error: unknown): Outcome {
+  if (error instanceof UsageError) return { ...outcome, kind: 'failed', error };
+  process.emitWarning(
+    `${outcome.message.name} ran, but its result cannot be written as JSON: ${Object(error).message}`,
+  );
+  return outcome;
 }
 
 /** The outcome of a call that somebody else ran. */

@@ -1,4 +1,5 @@
 import { isPromise } from '../../async/promises';
+import type { Awaitable } from '../../async/promises';
 import { UnknownOutcomeException, UsageError } from '../../errors';
 import { editOf, toDecision } from '../../messages/approval';
 import type { Decision } from '../../messages/approval';
@@ -85,7 +86,8 @@ export async function prepare(active: ActiveCall, approval = active.request.appr
       const onLost = (): void => active.abort(new UnknownOutcomeException('The call lost its lock.'));
       await active.within(active.lock.acquire(active.signal, onLost), timeoutMs);
     }
-    const values = await parametersFor(active, args);
+    const injecting = parametersFor(active, args);
+    const values = isPromise(injecting) ? await injecting : injecting;
     active.checkOpen();
     return { kind: 'ready', active, tool, instance, call, args, values, note };
   } catch (error) {
@@ -110,11 +112,16 @@ export async function decideNow(active: ActiveCall, args: Args): Promise<Decisio
   return toDecision(await active.within(environment.approve(pending), Infinity));
 }
 
-export async function parametersFor(active: ActiveCall, args: Args): Promise<unknown[]> {
-  const values: unknown[] = [];
-  for (const { valueOf, isAwaited } of active.tool!.parameters) {
+/** An injector starts only when the one before it has ended. */
+export function parametersFor(active: ActiveCall, args: Args, values: unknown[] = []): Awaitable<unknown[]> {
+  const { parameters } = active.tool!;
+  while (values.length < parameters.length) {
+    const { valueOf, isAwaited } = parameters[values.length];
     const value = valueOf(args, active);
-    values.push(isAwaited ? await active.within(value) : value);
+    if (isAwaited && isPromise(value)) {
+      return Promise.resolve(active.within(value)).then((given) => parametersFor(active, args, [...values, given]));
+    }
+    values.push(value);
   }
   return values;
 }

@@ -7,7 +7,6 @@ import { toToolCall } from '../../messages/tool-call';
 import { wrapped } from '../middleware';
 import type { ToolCallRequest, ToolCallResult } from '../middleware';
 import { ActiveCall } from './active-call';
-import type { CallRequest } from './call-request';
 import { outcomeOfError } from './error-policy';
 import { errorResult, FEEDBACK, mustNotRepeat } from './feedback';
 import type { Answered, Failed, Outcome } from './outcome';
@@ -15,19 +14,10 @@ import type { Answered, Failed, Outcome } from './outcome';
 /** A route's way through prepare, execute and finalise. It never rejects. */
 type Stages = (call: ActiveCall) => Promise<Outcome>;
 
-/** Runs the stages inside the `wrapToolCall` middleware, if there is any. */
-export function wrapCall(request: CallRequest, stages: Stages): Promise<Outcome> {
-  const call = new ActiveCall(request);
-  const isWrapped = request.environment.middleware.some((layer) => layer.wrapToolCall);
-  return untilEnd(call, isWrapped ? () => new WrappedCall(call, stages).run() : stages);
-}
-
-async function untilEnd(call: ActiveCall, stages: Stages): Promise<Outcome> {
-  try {
-    return await stages(call);
-  } finally {
-    call.end();
-  }
+/** Runs the stages inside the `wrapToolCall` middleware, if there is any. The route ends the call. */
+export function wrapCall(call: ActiveCall, stages: Stages): Promise<Outcome> {
+  const isWrapped = call.request.environment.middleware.some((layer) => layer.wrapToolCall);
+  return isWrapped ? new WrappedCall(call, stages).run() : stages(call);
 }
 
 /**
@@ -82,8 +72,8 @@ class WrappedCall {
       (inner && inner.kind !== 'waiting' && mustNotRepeat(inner.message) && !tool?.options.idempotent);
     if (!inner || !isFinal) {
       const call = passed === request.call ? passed : toToolCall({ ...passed, id: request.call.id });
-      this.pass = new ActiveCall({ ...request, call }, this.outer);
-      inner = this.inner = await untilEnd(this.pass, this.stages);
+      const pass = (this.pass = new ActiveCall({ ...request, call }, this.outer));
+      inner = this.inner = await this.stages(pass).finally(() => pass.end());
     }
     if (inner.kind === 'answered') return inner.message;
     if (inner.kind === 'waiting') return { ...errorResult(request.call, FEEDBACK.waiting), pending: true };

@@ -44,7 +44,8 @@ function plainSize(value: unknown, size: number): number {
     return size + 1;
   if (size >= MAX_PLAIN_SIZE || !(Array.isArray(value) || isPlainObject(value))) return MAX_PLAIN_SIZE;
   size++;
-  for (const child of Array.isArray(value) ? value : Object.values(value)) size = plainSize(child, size);
+  if (Array.isArray(value)) for (const item of value) size = plainSize(item, size);
+  else for (const key in value) size = plainSize(value[key], size);
   return size;
 }
 

@@ -28,19 +28,16 @@ interface OpenCall extends AssembledCall {
 
 /** Joins the pieces of streamed calls, in the order of their arrival. No provider's `index` or `id` is trusted alone. */
 export class CallAssembler {
-  readonly calls: OpenCall[] = [];
   private readonly byIndex = new Map<number | null | undefined, OpenCall>();
   private readonly byId = new Map<string, OpenCall>();
   private readonly shownIds = new Set<string>();
 
-  /** Takes a call from a buffered reply. */
-  addWhole(wire: WireCall): void {
-    this.calls.push(read(wire));
-  }
+  /** @param calls The list that it fills. */
+  constructor(private readonly calls: OpenCall[]) {}
 
   /** Takes a piece from a stream, and gives what it adds to the arguments of a call. */
   addPiece(wire: WireCall): ModelDelta | undefined {
-    const piece = read(wire);
+    const piece = readCall(wire);
     if (!piece.id && !piece.name && !piece.args && !piece.extra) return undefined;
     let call = this.continuedBy(piece, wire.index);
     if (call && piece.name) call.announced = true;
@@ -92,7 +89,7 @@ export class CallAssembler {
   }
 }
 
-function read(wire: WireCall): AssembledCall {
+export function readCall(wire: WireCall): AssembledCall {
   const args = wire.function?.arguments ?? '';
   return {
     id: String(wire.id ?? ''),

@@ -8,7 +8,7 @@ import { inTurns } from '../../role-order';
 import type { Target } from '../../target';
 import type { ChatData } from './chat-reader';
 
-export function chatHistory(target: Target): (messages: readonly Message[]) => string[] {
+export function chatHistory(target: Target): (messages: readonly Message[]) => object[] {
   const { preset } = target;
   const takes = (part: MediaPart): boolean => {
     const isInline = part.url.startsWith('data:');
@@ -20,26 +20,24 @@ export function chatHistory(target: Target): (messages: readonly Message[]) => s
 
   return (given) => {
     const messages = mediaAfterResults(given, takes);
-    const texts: string[] = [];
+    const entries: object[] = [];
     let kept: Set<string> | undefined;
     for (const message of preset.strictTurns ? inTurns(messages) : messages) {
       if (message.role === 'assistant') {
         kept = keptIds(message, target);
-        const text = replyText(message, target);
-        if (text) texts.push(text);
+        // Most providers refuse a reply with neither text nor calls.
+        if (message.toolCalls?.length || message.content.trim()) entries.push(wireReply(message, target));
       } else if (message.role === 'tool') {
         const id = resultId(message, kept, target);
-        texts.push(JSON.stringify({ role: 'tool', tool_call_id: id, content: wireContent(message.content) }));
-      } else texts.push(JSON.stringify({ role: message.role, content: wireContent(message.content) }));
+        entries.push({ role: 'tool', tool_call_id: id, content: wireContent(message.content) });
+      } else entries.push({ role: message.role, content: wireContent(message.content) });
     }
-    return texts;
+    return entries;
   };
 }
 
-/** A reply with neither text nor calls is left out, because most providers refuse one. */
-function replyText(message: AssistantMessage, target: Target): string {
+function wireReply(message: AssistantMessage, target: Target): object {
   const { content, toolCalls = [], reasoning } = message;
-  if (toolCalls.length === 0 && content.trim() === '') return '';
   const { preset } = target;
   const data = (ownData(message, target) ?? {}) as ChatData;
   const { reasoningField, reasoning_details, extra_content } = data;
@@ -52,7 +50,7 @@ function replyText(message: AssistantMessage, target: Target): string {
   if (preset.standInSignature && calls.length > 0) {
     calls[0].extra_content ??= extra_content ?? { google: { thought_signature: preset.standInSignature } };
   }
-  return JSON.stringify({
+  return {
     role: 'assistant',
     content: withThoughts(message, data) ?? (content.trim() ? content : preset.noNullContent ? '' : null),
     reasoning_content: preset.needsReasoning ? '' : undefined,
@@ -60,7 +58,7 @@ function replyText(message: AssistantMessage, target: Target): string {
     reasoning_details: reasoning_details && withTexts(reasoning_details, reasoning),
     extra_content,
     tool_calls: calls.length > 0 ? calls : undefined,
-  });
+  };
 }
 
 /** The content of a reply whose reasoning came inside it, and goes back there. */

@@ -13,7 +13,7 @@ import { readUsage } from '../token-usage';
 import type { WireUsage } from '../token-usage';
 import { Failure, reportedFailure } from '../../failure';
 import type { ReplyReader } from '../wire-format';
-import { CallAssembler } from './call-assembler';
+import { CallAssembler, readCall } from './call-assembler';
 import type { AssembledCall, WireCall } from './call-assembler';
 
 /** What a chat reply keeps in `message.provider`. */
@@ -56,7 +56,8 @@ interface Completion {
 export class ChatReader implements ReplyReader {
   readonly deltas: ModelDelta[] = [];
   private readonly said = { text: '', reasoning: '' };
-  private readonly assembler = new CallAssembler();
+  private readonly calls: AssembledCall[] = [];
+  private assembler?: CallAssembler;
   private readonly data: ChatData = {};
   private citations?: Citation[];
   private usage?: WireUsage;
@@ -72,7 +73,7 @@ export class ChatReader implements ReplyReader {
     const [choice] = completion.choices ?? [];
     if (!choice?.message && !choice?.error && !choice?.finish_reason) throw new TypeError('No message.');
     this.finish = 'stop';
-    for (const call of choice.message?.tool_calls ?? []) this.assembler.addWhole(call);
+    for (const call of choice.message?.tool_calls ?? []) this.calls.push(readCall(call));
     this.take(completion, choice, choice.message);
   }
 
@@ -80,14 +81,14 @@ export class ChatReader implements ReplyReader {
     const choice = completion.choices?.find(isFirst);
     this.take(completion, choice, choice?.delta);
     for (const piece of choice?.delta?.tool_calls ?? []) {
-      const delta = this.assembler.addPiece(piece);
+      const delta = (this.assembler ??= new CallAssembler(this.calls)).addPiece(piece);
       if (delta) this.deltas.push(delta);
     }
     return false;
   }
 
   reply(closed: boolean): ModelReply {
-    const { calls } = this.assembler;
+    const { calls } = this;
     const { text, reasoning } = this.said;
     if (!this.finish) {
       const whole = calls.length > 0 ? calls.every((call) => this.isSurelyWhole(call)) : text !== '';

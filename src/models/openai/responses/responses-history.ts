@@ -9,29 +9,23 @@ import { replyItems } from './reply-items';
 
 const NO_APPROVALS: ReadonlySet<string> = new Set();
 
-export function responsesHistory(target: Target): (messages: readonly Message[]) => string[] {
+export function responsesHistory(target: Target): (messages: readonly Message[]) => object[] {
   return (given) => {
     const messages = target.preset.strictTurns ? inTurns(given) : given;
     let kept: Set<string> | undefined;
     let approvals: Set<string> | undefined;
-    const texts = messages.map((message) => {
-      if (message.role === 'tool') {
-        const id = resultId(message, kept, target);
-        return JSON.stringify({
-          type: 'function_call_output',
-          call_id: id,
-          output: wireContent(message.content, target),
-        });
-      }
-      if (message.role !== 'assistant')
-        return JSON.stringify({ role: message.role, content: wireContent(message.content, target) });
-      kept = keptIds(message, target);
-      const answerable = involvesApproval(message)
-        ? (approvals ??= answerableApprovals(messages, target))
-        : NO_APPROVALS;
-      return JSON.stringify(replyItems(message, target, answerable)).slice(1, -1);
-    });
-    return texts.filter((text) => text !== '');
+    const items: object[] = [];
+    for (const message of messages) {
+      if (message.role === 'assistant') {
+        kept = keptIds(message, target);
+        if (involvesApproval(message)) approvals ??= answerableApprovals(messages, target);
+        items.push(...replyItems(message, target, approvals ?? NO_APPROVALS));
+      } else if (message.role === 'tool') {
+        const output = wireContent(message.content, target);
+        items.push({ type: 'function_call_output', call_id: resultId(message, kept, target), output });
+      } else items.push({ role: message.role, content: wireContent(message.content, target) });
+    }
+    return items;
   };
 }
 

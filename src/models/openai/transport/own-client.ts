@@ -13,6 +13,7 @@ interface BuiltRequest {
 interface ClientInternals extends OpenAIClient {
   _options: { defaultHeaders?: unknown };
   buildRequest(options: RequestInit & { path: string }, attempt?: { retryCount?: number }): Promise<BuiltRequest>;
+  makeRequest(options: object, retriesRemaining: null): Promise<{ response: Response }>;
   makeStatusError(status: number, body: unknown, text: string | undefined): unknown;
   shouldRetry(response: Response): Promise<boolean>;
 }
@@ -24,6 +25,12 @@ export function createClient(settings: object, { isOpenAI }: { isOpenAI: boolean
 
   // The class's name goes into the User-Agent header.
   class OpenAI extends Base {
+    /** The promise that the client would put round this keeps the request and its response until a full collection. */
+    override post(path: string, options: object): { asResponse(): Promise<Response> } {
+      const sending = this.makeRequest({ method: 'post', path, ...options }, null);
+      return { asResponse: () => sending.then(({ response }) => response) };
+    }
+
     /** Working out the same address and headers again would be a quarter of a step's CPU time. */
     override async buildRequest(
       options: RequestInit & { path: string },
