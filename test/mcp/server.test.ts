@@ -2,9 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, InMemoryTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { Client, fromJsonSchema, InMemoryTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import Ajv from 'ajv/dist/2020';
 import { Exclude } from 'class-transformer';
 import { IsNumber, IsOptional, IsString } from 'class-validator';
 import { createAgent, InMemoryStore, ToolException, toolResult } from 'toolwright';
@@ -250,6 +249,14 @@ describe.each([
     ['text', count, { count: 1 }, 'Sold out.'],
     ['a key too many', { ...count, additionalProperties: false }, { count: 1 }, { count: 1, more: 2 }],
     ['a zod schema', z.object({ id: z.uuid() }), { id: randomUUID() }, { id: 'a' }],
+    ['a default that zod would fill in', z.object({ a: z.string().default('b') }), { a: 'c' }, {}],
+    [
+      'an address that only zod takes',
+      z.object({ a: z.url() }),
+      { a: 'https://a.example' },
+      { a: 'https://a.example/ b' },
+    ],
+    ['a price', z.object({ euros: z.number().multipleOf(0.01) }), { euros: 19.99 }, { euros: 'free' }],
     ['a list', { type: 'array', items: { $ref: '#/$defs/count' }, $defs: { count } }, [{ count: 1 }], [{}]],
     ['a union', { anyOf: [count, { type: 'array', items: { $ref: '#/anyOf/0' } }] }, [{ count: 1 }], [5]],
     ['a tree', tree, { children: [{ children: [] }] }, { children: [5] }],
@@ -268,9 +275,7 @@ describe.each([
     expect(textIn(result)).toBe(typeof wrong === 'string' ? wrong : JSON.stringify(wrong));
     expect(onError.mock.calls).toMatchObject([[{ message: expect.stringContaining('differs from its `returns`') }]]);
     // Without the mark, the schema still says what `returns` does.
-    expect(
-      new Ajv({ strict: false, validateSchema: false, logger: false }).validate(tools[1].outputSchema, sent(wrong)),
-    ).toBe(false);
+    expect((await fromJsonSchema(tools[1].outputSchema)['~standard'].validate(sent(wrong))).issues).toHaveLength(1);
   });
 
   test.each([

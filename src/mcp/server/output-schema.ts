@@ -1,4 +1,6 @@
+import type { StandardSchemaWithJSON } from '@modelcontextprotocol/server';
 import type { JsonObject } from '../../json/json-value';
+import { serverSdk } from '../sdk';
 
 /** The key under which a result that differs from `returns` is sent. */
 export const UNCHECKED = '_unchecked';
@@ -18,6 +20,8 @@ const ALTERNATIVE = {
  */
 export function outputSchemaOf(returns: object): JsonObject {
   const moved = JSON.stringify(returns, (key, value) => {
+    // The client divides in binary, and would find that 19.99 is no multiple of 0.01.
+    if (key === 'multipleOf' && typeof value === 'number' && !Number.isInteger(value)) return undefined;
     const first = key === '$ref' && typeof value === 'string' && /^#\/([^/]+)/.exec(value)?.[1];
     return first && !AT_ROOT.test(decodeURIComponent(first)) ? `#/anyOf/0${value.slice(1)}` : value;
   });
@@ -30,4 +34,12 @@ export function outputSchemaOf(returns: object): JsonObject {
     declared.properties = Object.fromEntries(Object.keys(root.properties).map((name) => [name, {}]));
   }
   return { ...root, anyOf: [declared, ALTERNATIVE] };
+}
+
+const validators = new WeakMap<object, StandardSchemaWithJSON>();
+
+/** What the SDK's own validator has against the data. It reads some formats more strictly than zod or we do. */
+export async function objectionTo(data: unknown, returns: object): Promise<string | undefined> {
+  if (!validators.has(returns)) validators.set(returns, serverSdk().fromJsonSchema(outputSchemaOf(returns)));
+  return (await validators.get(returns)!['~standard'].validate(data)).issues?.[0].message;
 }

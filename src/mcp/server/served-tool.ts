@@ -4,7 +4,7 @@ import { describeProblems } from '../../schema';
 import type { Answered } from '../../tools/call/outcome';
 import type { ScannedTool } from '../../tools/scan/scanned-tool';
 import { parsedJson, toBlocks } from '../content';
-import { outputSchemaOf, UNCHECKED } from './output-schema';
+import { objectionTo, outputSchemaOf, UNCHECKED } from './output-schema';
 
 /** A tool as a client's list shows it. Without a hint, a client must take a tool for destructive. */
 export function toListedTool({ definition, options, returns }: ScannedTool): Tool {
@@ -37,8 +37,10 @@ export async function toCallResult(
   try {
     // A client checks strictly, so the data is repaired as arguments are: "12.50" from a database becomes a number.
     const checked = await tool.returns.check(data);
-    if (checked.ok) return { ...result, structuredContent: checked.repaired };
-    const problems = describeProblems(checked.problems);
+    const problems = checked.ok
+      ? await objectionTo(checked.repaired, tool.returns.jsonSchema)
+      : describeProblems(checked.problems);
+    if (checked.ok && !problems) return { ...result, structuredContent: checked.repaired };
     report(
       new ToolwrightError(
         `The result of ${name} differs from its \`returns\`, so it was sent as ${UNCHECKED}:\n${problems}`,
