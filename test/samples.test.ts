@@ -40,6 +40,9 @@ const files = readdirSync(folder).filter((file) => file.endsWith('.ts'));
 const samples = files.filter((file) => !SUPPORT.includes(file));
 const project = userProject();
 const compiled = (file) => path.join(project, file.replace(/ts$/, 'js'));
+const outputs = {};
+const outputOf = (file) => (outputs[file] ??= runNode([compiled(file)]));
+const linesOf = async (name) => (await outputOf(`${name}.ts`)).trim().split('\n').slice(1);
 
 // Starting ts-node takes longer than a sample does, so it compiles them all at once.
 beforeAll(() => {
@@ -51,9 +54,38 @@ beforeAll(() => {
 });
 
 test.each(samples)('the sample %s runs, and first says that its model is scripted', async (file) => {
-  const output = await runNode([compiled(file)]);
+  const output = await outputOf(file);
   expect(output).toMatch(/^Model: scripted/);
   for (const line of EXPECTED[file] ?? []) expect(output).toContain(line);
+});
+
+test('the data analyst answers from a real SQLite file', async () => {
+  const output = await outputOf('data-analyst.ts');
+  expect(output).toContain('[["2026-01",80000],["2026-02",88000],["2026-03",132000],["2026-04",99000]]');
+  expect(output).toContain('Revenue grew fastest in 2026-03, by 50.0%.');
+});
+
+test("a LangGraph graph runs our ToolNode with the graph's context, and ends on the answer", async () => {
+  expect(await linesOf('langgraph')).toEqual([
+    '  call    order_status {"id":41}',
+    '  result  shipped',
+    'Order 41 has shipped.',
+  ]);
+});
+
+test("under 20 added lines give a NestJS application an assistant, which changes only its user's order", async () => {
+  expect(await linesOf('nestjs')).toEqual([
+    'Assistant: Order 41 now goes to 12 Quay Street. You have no order 42.',
+    'Orders: [{"id":41,"userId":"u1","address":"12 Quay Street"},{"id":42,"userId":"u2","address":"8 Hill Road"}]',
+  ]);
+  const source = readFileSync(path.join(folder, 'nestjs.ts'), 'utf8');
+  const before = source.replace(/^ *\/\/ added: from here\n[^]*to here\n|^.* \/\/ added\n/gm, '');
+  expect(before).not.toMatch(/toolwright|@Tool/i);
+  expect(source.split('\n').length - before.split('\n').length).toBeLessThan(20);
+});
+
+test('an agent calls a toolkit over MCP, in the context that its token gives', async () => {
+  expect(await linesOf('mcp-round-trip')).toContain('  result  {"warehouse":"north","item":"bolt","count":120}');
 });
 
 test('with TOOLWRIGHT_MODEL, a sample asks that model', async () => {

@@ -5,7 +5,9 @@ import { sampleArguments } from 'toolwright/testing';
 import { describeWithData, readJsonLines } from '../support/data';
 
 // ajv judges here, because the generator itself relies on the package's own validator.
-const ajv = addFormats(new Ajv({ strict: false, validateSchema: false, multipleOfPrecision: 9, logger: false }));
+const ajv = addFormats(
+  new Ajv({ strict: false, validateSchema: false, multipleOfPrecision: 9, logger: false, code: { optimize: false } }),
+);
 const holding = (value, rest = {}) => ({ type: 'object', properties: { value }, required: ['value'], ...rest });
 const text = (rest) => ({ type: 'string', ...rest });
 

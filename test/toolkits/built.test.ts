@@ -7,12 +7,6 @@ const project = join(__dirname, '../..');
 const folder = temporaryFolder();
 const PEERS = ['mathjs', 'quickjs-emscripten-core', '@jitl', 'libsql', 'pg', 'html-to-text', 'ipaddr.js'];
 
-test('the data analyst answers from a real SQLite file', async () => {
-  const output = await runNode(['-r', 'ts-node/register', 'samples/data-analyst.ts']);
-  expect(output).toContain('[["2026-01",80000],["2026-02",88000],["2026-03",132000],["2026-04",99000]]');
-  expect(output).toContain('Revenue grew fastest in 2026-03, by 50.0%.');
-});
-
 test('loads without the optional packages, and names the one that a toolkit needs as it is made', async () => {
   cpSync(join(project, 'dist'), join(folder, 'dist'), { recursive: true });
   mkdirSync(join(folder, 'node_modules'));

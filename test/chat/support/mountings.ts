@@ -3,8 +3,8 @@ import { createServer } from 'node:http';
 import type { IncomingMessage } from 'node:http';
 import Fastify from 'fastify';
 import type { FastifyRequest } from 'fastify';
-import { createChatHandler } from '../../../src/chat';
-import type { ChatAgent, ChatHandler } from '../../../src/chat';
+import { createChatHandler } from 'toolwright/chat';
+import type { ChatAgent, ChatHandler } from 'toolwright/chat';
 
 declare const agent: ChatAgent;
 declare const request: Request;
