@@ -2,8 +2,15 @@ const { default: Sequencer } = require('@jest/test-sequencer');
 
 /** These take long for their size. The first two import nothing of `src`, so the third compiles it for all workers. */
 const SLOW = [
-  ...['cli/loading', 'docs', 'storage/recovery', 'schema/bfcl', 'storage/concurrency', 'cli/check', 'storage/growth'],
-  ...['storage/outage', 'models/transport', 'chat/two-processes', 'cli/init', 'chat/types', 'samples'],
+  'docs',
+  'samples',
+  'storage/outage',
+  'models/transport',
+  'agent/tool-search',
+  'inspector/run-log',
+  'cli/loading',
+  'storage/recovery',
+  'schema/bfcl',
 ];
 const rank = ({ path }) => [...SLOW, ''].findIndex((name) => path.endsWith(`${name}.test.ts`));
 
