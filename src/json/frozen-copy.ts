@@ -7,7 +7,7 @@ import { isPlainObject, setOwn } from './plain-json';
 export function frozenCopy<Value>(value: Value, copies?: Map<object, unknown>): Value {
   if (typeof value !== 'object' || value === null) return value;
   if (copies?.has(value)) return copies.get(value) as Value;
-  if (!copies && isFlat(value)) return Object.isFrozen(value) ? value : Object.freeze({ ...value });
+  if (!copies && isFlat(value)) return Object.isFrozen(value) ? value : frozenJson(value);
   const seen = copies ?? new Map<object, unknown>();
   let isSame = Object.isFrozen(value);
   const copyOf = (child: unknown): unknown => {
@@ -42,10 +42,12 @@ function isFlat(value: object): boolean {
 
 /** A deeply frozen copy of a value that is known to be a tree. */
 export function frozenJson<Value>(value: Value): Value {
+  if (typeof value !== 'object') return value;
   if (Array.isArray(value)) return Object.freeze(value.map(frozenJson)) as Value;
   if (!isPlainObject(value)) return value;
-  const copy: Record<string, unknown> = { ...value };
-  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = frozenJson(copy[key]);
+  // On Node 20, an object that is spread and then frozen gets a hidden class of its own, which slows every reader.
+  const copy: Record<string, unknown> = {};
+  for (const key of Object.keys(value)) setOwn(copy, key, frozenJson(value[key]));
   return Object.freeze(copy) as Value;
 }
 

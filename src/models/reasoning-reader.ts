@@ -40,7 +40,7 @@ export class ReasoningReader {
   /** White space that is passed on only if more of the same kind of text follows. */
   private space = '';
   private lastSpoken = '';
-  private quoting = new Quoting();
+  private quoting?: Quoting;
   private thought?: { closing: string; raw: string; from: number };
   private hasThought = false;
   private loneTags = 0;
@@ -104,6 +104,7 @@ export class ReasoningReader {
   }
 
   private inAnswer(rest: string, isLast: boolean): string {
+    if (!rest.includes('<')) return (this.speak(rest), '');
     const found = TAG.exec(rest);
     if (!found) {
       this.speak(isLast ? rest : this.upToTag(rest, OPENING, CLOSING));
@@ -117,7 +118,8 @@ export class ReasoningReader {
       this.undecided = tag + after;
       return '';
     }
-    if ((mayBeMention && AFTER_MENTION.test(after)) || this.quoting.isOpen()) this.speak(tag);
+    if ((mayBeMention && AFTER_MENTION.test(after)) || (this.quoting ??= new Quoting(this.text)).isOpen())
+      this.speak(tag);
     else if (tag === OPENING) this.open(CLOSING);
     else this.takeBack();
     return after;
@@ -161,7 +163,7 @@ export class ReasoningReader {
       if (this.reasoning) this.tell?.({ type: 'reasoning', text: this.reasoning });
     }
     this.text = this.lastSpoken = '';
-    this.quoting = new Quoting();
+    this.quoting = undefined;
     this.open(CLOSING);
     this.think(text);
     this.thought = undefined;
@@ -179,7 +181,7 @@ export class ReasoningReader {
     if (!text) return;
     this.text += text;
     this.lastSpoken = text[text.length - 1];
-    this.quoting.add(text);
+    this.quoting?.add(text);
     if (!this.isHolding) this.tell?.({ type: 'text', text });
   }
 
@@ -201,9 +203,10 @@ export class ReasoningReader {
 
 /** Knows whether a text ends inside Markdown code or a string of a JSON answer. It reads the text only when asked. */
 class Quoting {
-  private unread = '';
   private isJson?: boolean;
   private quote = '';
+
+  constructor(private unread: string) {}
 
   add(text: string): void {
     this.unread += text;

@@ -16,13 +16,16 @@ export interface EventSink {
   drained(): Promise<void> | undefined;
 }
 
+type Read = IteratorResult<AgentEvent, undefined>;
 type Start = (sink: EventSink, signal: AbortSignal) => Promise<unknown>;
 
 /** A run's events for one reader. The run starts at the first read, and is aborted when the reader leaves. */
 export class EventStream implements AsyncIterableIterator<AgentEvent>, EventSink {
   private readonly unread = new Backlog<AgentEvent>(({ type }) => type === 'progress');
   private readonly controller = new AbortController();
-  private readonly readers: (() => void)[] = [];
+  /** The read that waits for an event, and what settles it. */
+  private reading?: Promise<Read>;
+  private reader?: (read: Read | Promise<Read>) => void;
   private drain?: { promise: Promise<void>; resolve: () => void; timer: NodeJS.Timeout };
   private running?: Promise<void>;
   private failure?: { error: unknown };
@@ -43,33 +46,34 @@ export class EventStream implements AsyncIterableIterator<AgentEvent>, EventSink
     return this;
   }
 
-  async next(): Promise<IteratorResult<AgentEvent, undefined>> {
+  next(): Promise<Read> {
     if (!this.ended) this.running ??= this.run();
-    for (;;) {
-      const { unread, failure } = this;
-      const [first] = unread.take(1);
+    if (this.reader) return Promise.allSettled([this.reading]).then(() => this.next());
+    const { unread, failure } = this;
+    if (unread.length > 0) {
+      const value = unread.take(1)[0];
       if (unread.others === 0) this.release();
-      if (first) return { done: false, value: first };
-      this.failure = undefined;
-      if (failure) throw failure.error;
-      if (this.ended) return { done: true, value: undefined };
-      await new Promise<void>((resolve) => this.readers.push(resolve));
+      return Promise.resolve({ done: false, value });
     }
+    if (!this.ended) return (this.reading = new Promise((resolve) => (this.reader = resolve)));
+    this.failure = undefined;
+    return failure ? Promise.reject(failure.error) : Promise.resolve({ done: true, value: undefined });
   }
 
-  async return(): Promise<IteratorResult<AgentEvent, undefined>> {
+  async return(): Promise<Read> {
     if (!this.ended) this.controller.abort(new DOMException('The reader left the stream.', 'AbortError'));
-    this.end();
     this.unread.take(Infinity);
     this.failure = undefined;
+    this.end();
     await this.running;
     return { done: true, value: undefined };
   }
 
   push(event: AgentEvent): void {
     if (this.ended) return;
-    this.unread.push(event);
-    this.readers.shift()?.();
+    if (this.reader) this.takeReader()!({ done: false, value: event });
+    else this.unread.push(event);
+    if (event.type === 'done') this.end();
   }
 
   drained(): Promise<void> | undefined {
@@ -101,7 +105,13 @@ export class EventStream implements AsyncIterableIterator<AgentEvent>, EventSink
   private end(): void {
     this.ended = true;
     this.release();
-    this.readers.splice(0).forEach((wake) => wake());
+    this.takeReader()?.(this.next());
+  }
+
+  private takeReader(): EventStream['reader'] {
+    const { reader } = this;
+    this.reader = undefined;
+    return reader;
   }
 
   private release(): void {

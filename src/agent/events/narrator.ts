@@ -38,7 +38,8 @@ export class Narrator {
     if (event.type === 'arguments' && !this.isDetailed) return;
     this.startStep();
     if (event.type === 'arguments') this.hasToldArguments = true;
-    else this.told[event.type] += event.text;
+    else if (event.type === 'text') this.told.text += event.text;
+    else this.told.reasoning += event.text;
     this.emit(event);
   }
 

@@ -3,7 +3,7 @@ import { UsageError } from '../../errors';
 import type { ModelReply, ModelRequest, ToolChoice } from '../../models/chat-model';
 import { Fitting } from './fitting';
 import { counted, generate } from './generate';
-import type { Run } from './run';
+import type { Listener, Run } from './run';
 
 /** Asks the model for its next reply, and records it. If the provider refuses the messages, it asks again with less. */
 export async function callModel(run: Run): Promise<void> {
@@ -29,13 +29,7 @@ export async function callModel(run: Run): Promise<void> {
   if (toolChoice) request.toolChoice = toolChoice;
   if (serverTools) request.serverTools = serverTools;
   if (agent.output) request.outputSchema = agent.output.jsonSchema;
-  if (listener?.drained) {
-    request.onDelta = (delta): Promise<void> | undefined => {
-      if (signal?.aborted) return undefined;
-      listener.live(delta);
-      return listener.drained!();
-    };
-  }
+  if (listener?.drained) request.onDelta = deltasTo(listener, signal);
 
   const fitting = new Fitting(run, { system, tools });
   if (fitting.isOverLimit()) await fitting.compact();
@@ -63,6 +57,14 @@ export async function callModel(run: Run): Promise<void> {
     finish,
     usage: counted(usage),
   });
+}
+
+function deltasTo(listener: Listener, signal: AbortSignal | undefined): ModelRequest['onDelta'] {
+  return (delta) => {
+    if (signal?.aborted) return undefined;
+    listener.live(delta);
+    return listener.drained!();
+  };
 }
 
 function toolChoiceOf({ conversation, toolChoice }: Run): ToolChoice | undefined {

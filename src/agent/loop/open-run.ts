@@ -81,7 +81,11 @@ async function narrated(
 ): Promise<AgentResult> {
   const { journal, environment } = parts;
   const { conversation, root } = journal;
-  const emit = (event: AgentEvent): void => (notify(environment.config.callbacks, event), sink?.push(event));
+  const { callbacks } = environment.config;
+  const emit = (event: AgentEvent): void => {
+    if (callbacks.length > 0) notify(callbacks, event);
+    sink?.push(event);
+  };
   const narrator = new Narrator(conversation, emit, detailed);
   const listener = { live: narrator.live.bind(narrator), drained: sink?.drained.bind(sink), told: () => narrator.told };
   const progress = (event: ProgressEvent): void => (environment.progress(event), sink?.push(event));

@@ -4,10 +4,10 @@ import type { Awaitable } from '../../async/promises';
 import { LONGEST_TIMER_MS } from '../../async/timer-limit';
 import { UsageError } from '../../errors';
 import type { ToolRuntime } from '../../runtime/tool-runtime';
-import { OUTER } from '../scan/scanned-tool';
 import type { ScannedTool } from '../scan/scanned-tool';
 import type { Approval, CallRequest } from './call-request';
 import type { CallLock } from './call-lock';
+import { CALL, runtimeOf } from './call-runtime';
 
 /** The default for `timeoutMs`, and the limit for validators, guards and injectors. */
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
@@ -18,8 +18,6 @@ export class TimedOut extends Error {
     super(`Timed out after ${limitMs} ms.`);
   }
 }
-
-const outerCalls = new WeakMap<object, ActiveCall>();
 
 /** A call on its way through the stages: its toolkit, its runtime, its lock, and waits that can be cut short. */
 export class ActiveCall {
@@ -47,17 +45,14 @@ export class ActiveCall {
     this.tool = request.tools.find(request.call.name);
   }
 
-  /** The outer call that a runtime belongs to. */
+  /** The call that a runtime belongs to. */
   static of(runtime: object): ActiveCall | undefined {
-    return outerCalls.get(runtime);
+    return Reflect.get(runtime, CALL);
   }
 
   /** Made on first use, since a tool with only arguments needs none. */
   get runtime(): ToolRuntime {
-    if (this.madeRuntime) return this.madeRuntime;
-    this.madeRuntime = runtimeOf(this);
-    if (this.tool?.options[OUTER]) outerCalls.set(this.madeRuntime, this);
-    return this.madeRuntime;
+    return (this.madeRuntime ??= runtimeOf(this));
   }
 
   /** Made on first use, since most tools never look at it. */
@@ -119,26 +114,4 @@ export class ActiveCall {
 
 function timeOut(call: ActiveCall, limitMs: number): void {
   call.abort(new TimedOut(limitMs), new DOMException(`The call passed its limit of ${limitMs} ms.`, 'TimeoutError'));
-}
-
-function runtimeOf(active: ActiveCall): ToolRuntime {
-  const { environment, call, idempotencyKey } = active.request;
-  const { context, store, config, request } = environment;
-  const runtime: ToolRuntime = {
-    context,
-    store,
-    config,
-    toolCallId: call.id,
-    idempotencyKey: idempotencyKey(),
-    streamWriter(data) {
-      if (!active.ended) environment.progress({ type: 'progress', toolCallId: call.id, data });
-    },
-    get state() {
-      return environment.state();
-    },
-    get signal() {
-      return active.signal;
-    },
-  };
-  return request === undefined ? runtime : Object.defineProperty(runtime, 'request', { value: request });
 }

@@ -80,7 +80,8 @@ export class ChatReader implements ReplyReader {
   event(completion: Completion): boolean {
     const choice = completion.choices?.find(isFirst);
     this.take(completion, choice, choice?.delta);
-    for (const piece of choice?.delta?.tool_calls ?? []) {
+    if (!choice?.delta?.tool_calls) return false;
+    for (const piece of choice.delta.tool_calls) {
       const delta = (this.assembler ??= new CallAssembler(this.calls)).addPiece(piece);
       if (delta) this.deltas.push(delta);
     }
@@ -121,7 +122,7 @@ export class ChatReader implements ReplyReader {
 
   private takeMessage(message: WireMessage): void {
     const field = message.reasoning_content || !message.reasoning ? 'reasoning_content' : 'reasoning';
-    const reasoning = message[field];
+    const reasoning = field === 'reasoning' ? message.reasoning : message.reasoning_content;
     if (typeof reasoning === 'string') {
       if (reasoning || !this.data.reasoningField) this.data.reasoningField = field;
       this.say('reasoning', reasoning);
@@ -134,10 +135,10 @@ export class ChatReader implements ReplyReader {
     // Gemini marks the pieces that hold its thoughts, which are not sent back.
     const extra = message.extra_content;
     if (extra && (!extra.google?.thought || extra.google.thought_signature)) this.data.extra_content = extra;
-    for (const block of message.reasoning_details ?? []) this.takeBlock(block);
-    for (const { type, url_citation } of message.annotations ?? []) {
+    message.reasoning_details?.forEach((block) => this.takeBlock(block));
+    message.annotations?.forEach(({ type, url_citation }) => {
       if (url_citation) (this.citations ??= []).push(readCitation({ ...url_citation, type }));
-    }
+    });
   }
 
   private say(type: 'text' | 'reasoning', content: WireContent | undefined): void {

@@ -5,6 +5,8 @@ import type { ReplyReader } from '../wire-format';
 import { causesOf, Failure, MAX_REPLY_BYTES, reportedFailure } from '../../failure';
 
 const LINGER_MS = 1000;
+/** Counting these costs less than starting a timer again for each chunk. */
+const CHECKS_OF_SILENCE = 10;
 
 interface ReadOptions extends Pick<ModelRequest, 'signal' | 'onDelta'> {
   idleTimeoutMs: number;
@@ -30,19 +32,25 @@ export async function readReply(response: Response, reader: ReplyReader, options
   const names: Pick<ModelReply, 'id' | 'model'> = {};
   const framing = (streamed ? eventFraming : wholeFraming)(noting(names, reader), response.status);
   const decoder = new StringDecoder();
-  let [size, closed, ended, stalled, reading] = [0, false, false, false, true];
-  const timer = setTimeout(() => {
-    stalled = reading;
-    if (stalled) cancel(body);
-  }, idleTimeoutMs);
+  let [size, closed, ended, stalled, reading, silent] = [0, false, false, false, true, 0];
+  const timer = setInterval(
+    () => {
+      stalled ||= reading && ++silent > CHECKS_OF_SILENCE;
+      if (stalled) cancel(body);
+    },
+    Math.ceil(idleTimeoutMs / CHECKS_OF_SILENCE),
+  );
+  // A signal is slow to ask, and this is asked for each delta.
+  let aborted = signal?.aborted;
   signal?.addEventListener('abort', () => {
-    clearTimeout(timer);
+    aborted = true;
+    clearInterval(timer);
     cancel(body);
   });
 
   try {
     while (!closed && !ended) {
-      signal?.throwIfAborted();
+      if (aborted) throw signal!.reason;
       let chunk: Uint8Array | undefined;
       try {
         chunk = (await body.read()).value;
@@ -57,14 +65,15 @@ export async function readReply(response: Response, reader: ReplyReader, options
       } finally {
         // Also before an error, so that what is seen does not depend on how the bytes were split.
         reading = false;
-        for (const delta of reader.deltas) {
-          const pause = signal?.aborted ? undefined : onDelta?.(delta);
+        const deltas = reader.deltas.reverse();
+        while (deltas.length > 0 && !aborted) {
+          const delta = deltas.pop()!;
+          const pause = onDelta?.(delta);
           if (pause) await pause;
         }
-        reader.deltas.length = 0;
         reading = true;
       }
-      timer.refresh();
+      silent = 0;
     }
     if (!ended) linger(body);
     return Object.assign(
@@ -75,7 +84,7 @@ export async function readReply(response: Response, reader: ReplyReader, options
     cancel(body);
     throw error;
   } finally {
-    clearTimeout(timer);
+    clearInterval(timer);
   }
 }
 
