@@ -8,7 +8,7 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function mapValues(object: JsonObject, map: (value: unknown, key: string) => unknown): JsonObject {
+export function mapValues(object: JsonObject, map: (value: unknown, key: string) => unknown): JsonObject {
   const result: JsonObject = {};
   for (const key of Object.keys(object)) setOwn(result, key, map(object[key], key));
   return result;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual, types } from 'node:util';
 import { frozenCopy } from '../../json/frozen-copy';
+import { mapValues } from '../../json/json-value';
 import { isPlainObject, jsonProblem, setOwn } from '../../json/plain-json';
 
 type Fields = Record<string, unknown>;
@@ -121,8 +122,4 @@ function unpack(value: unknown): unknown {
     list: () => items,
   };
   return makers[value[0]]();
-}
-
-function mapValues(fields: Fields, map: (value: unknown) => unknown): Fields {
-  return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, map(value)]));
 }
