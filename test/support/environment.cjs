@@ -19,7 +19,7 @@ vm.compileFunction = (code, parameters, options) => {
 };
 
 // Jest makes an AsyncLocalStorage for each file and leaves it on. Before Node 24, each one slows every later promise
-// of the worker, and keeps its file's context in memory.
+// of the worker.
 const { run } = AsyncLocalStorage.prototype;
 const storages = new Set();
 AsyncLocalStorage.prototype.run = function (...args) {
