@@ -15,13 +15,13 @@ export function definedOnly(fields: object): Record<string, unknown> {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
-const MAX_DEPTH = 256;
+export const MAX_DEPTH = 256;
 
 /**
  * Says what keeps a value from coming back unchanged from JSON, and where, or nothing if it will.
  * A property that is `undefined` counts as absent.
  */
-export function jsonProblem(value: unknown, name: string): string | undefined {
+export function jsonProblem(value: unknown, name: string, maxDepth = MAX_DEPTH): string | undefined {
   const path: string[] = [name];
   const visit = (item: unknown): string | undefined => {
     if (item === null || typeof item === 'string' || typeof item === 'boolean') return undefined;
@@ -29,7 +29,7 @@ export function jsonProblem(value: unknown, name: string): string | undefined {
     if (typeof item !== 'object') return item === undefined ? 'undefined' : `a ${typeof item}`;
     const isList = Array.isArray(item);
     if (!isList && !isPlainObject(item)) return `an instance of ${item.constructor?.name}`;
-    if (path.length > MAX_DEPTH) {
+    if (path.length > maxDepth) {
       path.length = 1;
       return `circular, or nested over ${MAX_DEPTH} levels deep`;
     }

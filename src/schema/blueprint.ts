@@ -5,7 +5,7 @@ import { limitProblem } from '../json/read-json';
 import type { JsonSchema } from '../messages/tool-definition';
 import { asJson, TOO_DEEP } from './as-json';
 import type { HiddenKeys } from './hidden-keys';
-import type { Checked, CheckOptions, InputSchema, Outline } from './input-schema';
+import type { Checked, CheckOptions, Default, InputSchema, Outline } from './input-schema';
 import { Findings } from './problems';
 import { Structure } from './structure/structure';
 
@@ -51,8 +51,10 @@ export function toInputSchema<Value>(blueprint: Blueprint<Value>, hidden?: Hidde
       const rebuild = (shown: unknown, found: Findings): Awaitable<Built<Value>> =>
         (blueprint.revive ?? blueprint.build)(complete(shown), found);
       const withDefaults = (): unknown => defaults().withDefaults(repaired, value, { structure, flatten, rebuild });
+      const defaultsBeyond = (shown: unknown): Default[] =>
+        defaults().defaultsBeyond(shown, value, { structure, flatten });
       const droppedNulls = repaired === sent ? undefined : omissions().droppedNulls(sent, repaired);
-      return { ok: true, value, repaired, withDefaults, ...(droppedNulls?.length && { droppedNulls }) };
+      return { ok: true, value, repaired, withDefaults, defaultsBeyond, ...(droppedNulls?.length && { droppedNulls }) };
     };
     const finish = (built?: Built<Value>): Awaitable<Checked<Value>> => {
       if (findings.list.length === 0) return accept(built!.value);

@@ -1,10 +1,12 @@
 import type { Awaitable } from '../async/promises';
+import { isJson } from '../json/is-json';
 import { copy, fingerprint, isObject } from '../json/json-value';
 import type { JsonObject } from '../json/json-value';
 import { jsonProblem, setOwn } from '../json/plain-json';
 import { asJson } from './as-json';
 import type { Flatten } from './as-json';
-import { Findings, keysOf } from './problems';
+import type { Default } from './input-schema';
+import { Findings, formatPath, keysOf } from './problems';
 import type { Path } from './problems';
 import { membersOf, withBranches } from './structure/branches';
 import { fits, Memo } from './structure/fits';
@@ -56,6 +58,27 @@ export function withDefaults(json: unknown, value: unknown, { structure, flatten
     for (const { candidates } of wrong) candidates.shift();
   }
   return json;
+}
+
+/** The defaults in `value` that `json` lacks. */
+export function defaultsBeyond(
+  json: unknown,
+  value: unknown,
+  { structure, flatten }: Omit<Checker, 'rebuild'>,
+): Default[] {
+  const gaps = [...gapsOf(json, asJson(value, flatten), [structure.rule], undefined)];
+  return gaps
+    .filter(({ outcome }) => outcome !== undefined)
+    .map(({ path, outcome }) => ({
+      path: formatPath(path),
+      text: fingerprint(outcome),
+      replace(text) {
+        const [old, next] = [at(value, path), isJson(text) ? JSON.parse(text) : undefined];
+        const isAlike =
+          typeof old === typeof next && !jsonProblem(old, '') && fingerprint(old) === fingerprint(outcome);
+        return isAlike && Reflect.set(at(value, path.parent) as object, path.key, next);
+      },
+    }));
 }
 
 function* gapsOf(json: unknown, built: unknown, rules: Rule[], parent: Path): Generator<Gap> {

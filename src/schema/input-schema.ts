@@ -16,6 +16,15 @@ export interface CheckOptions {
   respelled?: readonly number[];
 }
 
+/** A value that a property has though it was left out. */
+export interface Default {
+  path: string;
+  /** Equal for equal values. */
+  text: string;
+  /** Puts the value of another text in its place. Says whether it could, which needs plain data of the same type. */
+  replace(text: string): boolean;
+}
+
 export type Checked<Value> =
   | {
       ok: true;
@@ -30,6 +39,8 @@ export type Checked<Value> =
        * differs each time. It reads them from `value`: call it before the method runs.
        */
       withDefaults(): unknown;
+      /** The defaults in `value` that this JSON lacks. `withDefaults` leaves out those that cannot be sent. */
+      defaultsBeyond(json: unknown): Default[];
     }
   | { ok: false; problems: Problem[] };
 

@@ -21,8 +21,8 @@ export function storageClosed(): StorageError {
 }
 
 /** The JSON of a value that will come back from it unchanged. */
-export function toJson(value: unknown, name: string): string {
-  const problem = jsonProblem(value, name);
+export function toJson(value: unknown, name: string, maxDepth?: number): string {
+  const problem = jsonProblem(value, name, maxDepth);
   if (problem) throw new StorageError(`Only JSON can be stored, but ${problem}.`);
   return JSON.stringify(value);
 }

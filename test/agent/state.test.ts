@@ -138,6 +138,20 @@ test('a thread stores an artifact as JSON', async () => {
   expect((await agent.threads.read('t')).messages[2].artifact).toEqual({ ids: ['1'] });
 });
 
+test.each([
+  [250, true],
+  [256, true],
+  [300, false],
+])('the result is kept beside an artifact %i levels deep', async (levels, isStored) => {
+  const artifact = JSON.parse('['.repeat(levels) + ']'.repeat(levels));
+  const toolkits = [tool('rows', () => toolResult({ content: 'Rows.', artifact }))];
+  const agent = agentWith([calls('rows'), 'ok'], { toolkits });
+  const told = await agent.invoke('Go', onThread).then(({ output }) => output, String);
+  expect(told).toMatch(isStored ? 'ok' : 'The artifact of rows cannot be stored');
+  const { content, artifact: kept } = (await agent.threads.read('t')).messages[2];
+  expect([content, kept]).toEqual(['Rows.', isStored ? artifact : undefined]);
+});
+
 test('a thread keeps the defaults that it began with', async () => {
   const agent = agentWith(['1', '2'], { state: { cartId: { default: Math.random } } });
   expect((await agent.invoke('A', onThread)).state).toEqual((await agent.invoke('B', onThread)).state);

@@ -89,22 +89,43 @@ describe('an external call', () => {
   });
 });
 
-test('an approved call runs with the defaults that were shown, whatever a release makes of them', async () => {
-  const [threads, sums] = [new InMemoryThreads(), []];
-  const release = (euros, steps) =>
-    agentWith(
-      steps,
-      [
-        tool('refund', (args) => sums.push(args.euros), {
-          approval: true,
-          schema: z.object({ euros: z.number().default(euros) }),
-        }),
-      ],
-      { threads },
-    );
-  const { pending } = await release(10, [calls(['refund', {}, 'a'])]).invoke('Go', onThread);
-  await release(500, ['ok']).resume('t', { decisions: { a: { approve: true } } });
-  expect([pending[0].args, sums]).toEqual([{ euros: 10 }, [10]]);
+describe('across a release, an approved call', () => {
+  async function approveAcross(before, after) {
+    const [threads, ran] = [new InMemoryThreads(), []];
+    const release = (shape, steps) =>
+      agentWith(steps, [tool('refund', (args) => ran.push(args), { approval: true, schema: z.object(shape) })], {
+        threads,
+      });
+    const { pending } = await release(before, [calls(['refund', {}, 'a'])]).invoke('Go', onThread);
+    const { messages } = await release(after, ['ok']).resume('t', { decisions: { a: { approve: true } } });
+    return { shown: pending[0].args, ran, told: contentsOf(messages)[0] };
+  }
+  const euros = (sum) => ({ euros: z.number().default(sum) });
+  const notify = (flag) => ({ notify: z.stringbool().default(flag) });
+
+  test('runs with the defaults that were shown', async () => {
+    expect(await approveAcross(euros(10), euros(500))).toMatchObject({ shown: { euros: 10 }, ran: [{ euros: 10 }] });
+  });
+
+  test('keeps a default that no argument can spell', async () => {
+    expect(await approveAcross(notify(false), notify(true))).toMatchObject({ shown: {}, ran: [{ notify: false }] });
+  });
+
+  test('runs though the tool has gained an optional argument', async () => {
+    const reason = z
+      .string()
+      .optional()
+      .transform((text) => text);
+    expect((await approveAcross(euros(10), { ...euros(10), reason })).ran).toEqual([{ euros: 10 }]);
+  });
+
+  test('does not run with a default that is new, and the model is told', async () => {
+    expect(await approveAcross({}, euros(500))).toEqual({
+      shown: {},
+      ran: [],
+      told: expect.stringMatching('Call it again'),
+    });
+  });
 });
 
 test('credentials that the method finds stale do not use up the approval', async () => {

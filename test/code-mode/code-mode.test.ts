@@ -230,3 +230,9 @@ test('an agent without codeMode loads none of it', async () => {
   const { stdout } = await promisify(execFile)(process.execPath, ['-e', script], { cwd: join(__dirname, '../..') });
   expect(stdout).toBe('[]\n');
 });
+
+test('a script tells a text from no result, whatever the text', async () => {
+  const toolkits = [tool('text', () => 'Done.', { readOnly: true }), tool('nothing', () => {}, { readOnly: true })];
+  const code = 'return [typeof (await tools.text()), typeof (await tools.nothing())].join();';
+  expect(firstLine(await resultOf(code, toolkits))).toBe('string,undefined');
+});

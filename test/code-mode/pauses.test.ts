@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { agentTool, InMemoryThreads } from 'toolwright';
+import { agentTool, createTool, InMemoryThreads } from 'toolwright';
 import { expectValidHistory, resultsOf } from '../support/history';
 import { tool } from '../support/script';
 import { firstLine, scripting } from './support/scripts';
@@ -122,4 +122,13 @@ test('a new message closes a paused script, and the model is told what it had do
   expectValidHistory(messages);
   expect(resultsOf(messages)[0].content).toMatch(/not run[^]*log succeeded: {"n":1}/);
   expect(paid).toEqual([]);
+});
+
+test('an external call that a failed script never handed over may be made again', async () => {
+  const sign = createTool({ name: 'sign', description: 'Signs.', external: true });
+  const broken = 'const signing = tools.sign(); await tools.note(); throw new Error("A slip.");';
+  const { start } = desk([broken, 'await tools.sign()'], [sign, tool('note', () => sleep(5))]);
+  const { messages, pending } = await start();
+  expect(resultsOf(messages)[0].content).not.toMatch('unknown');
+  expect(pending).toMatchObject([{ id: 'script1/1', name: 'sign', kind: 'external' }]);
 });

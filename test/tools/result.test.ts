@@ -181,7 +181,7 @@ test("a method's value is a promise's, or an Observable's last", async () => {
   expect(await awaitResult(of())).toBeUndefined();
   await expect(awaitResult(throwError(() => new Error('Down.')))).rejects.toThrow('Down.');
   const stop = new AbortController();
-  const waiting = awaitResult(NEVER, () => stop.signal);
+  const waiting = awaitResult(NEVER, stop);
   stop.abort(new Error('Given up.'));
   await expect(waiting).rejects.toThrow('Given up.');
 });
@@ -255,4 +255,36 @@ test("an entity in the place of a @Type is held to both classes' rules", () => {
     @Type(() => Author) author = Object.assign(new User(), { id: 1 });
   }
   expect(writeResult(new Post())).toEqual({ author: { id: 1 } });
+});
+
+describe('in a plain object', () => {
+  beforeEach(() => jest.spyOn(process, 'emitWarning').mockImplementation(() => {}));
+  afterEach(() => jest.restoreAllMocks());
+
+  test('@Exclude holds for what a hidden toJSON gives', async () => {
+    const wrapper = Object.defineProperty({}, 'toJSON', { value: () => new User() });
+    const list = Object.assign([], { toJSON: () => [new User()] });
+    expect([await jsonOf({ wrapper }), await jsonOf(list)]).toEqual([{ wrapper: { name: 'A' } }, [{ name: 'A' }]]);
+  });
+
+  test('a thenable is awaited', async () => {
+    expect(await jsonOf({ rows: { then: (resolve) => resolve([1]) } })).toEqual({ rows: [1] });
+  });
+
+  test('a getter that throws costs only its own value', async () => {
+    const order = {
+      id: 1,
+      get total() {
+        throw new Error('Not loaded.');
+      },
+    };
+    expect(await jsonOf(order)).toEqual({ id: 1, total: '[This value could not be read]' });
+  });
+
+  test('an Observable that never ends is left at the time-out, and the call has succeeded', async () => {
+    const prices = new Subject();
+    const registry = scanToolkits([tool('report', () => ({ prices }), { timeoutMs: 5 })]);
+    expect((await registry.call({ name: 'report' })).status).toBe('success');
+    expect(prices.observed).toBe(false);
+  });
 });

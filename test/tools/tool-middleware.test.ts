@@ -1,5 +1,9 @@
-import { Command, createAgent, InMemoryThreads, toolMessage } from 'toolwright';
+import { randomUUID } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
+import { z } from 'zod';
+import { Command, createAgent, InMemoryThreads, scanToolkits, toolMessage } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
+import { firstLine, resultOf } from '../code-mode/support/scripts';
 import { contentsOf, resultsOf } from '../support/history';
 import { calls, gate, never, rejection, tool } from '../support/script';
 
@@ -77,4 +81,39 @@ test('what was approved is what runs, though it would now rewrite the call other
   const agent = agentWith(rewrite, ({ sum }) => sum, { approval: true });
   expect((await agent.invoke('Go', onThread)).pending[0].args).toEqual({ sum: 7 });
   expect(contentsOf((await agent.resume('t', { decisions: { a: { approve: true } } })).messages)).toEqual(['7']);
+});
+
+test('a second next, while the method is at work, joins it', async () => {
+  const run = jest.fn(() => setImmediate('Paid.'));
+  const hedge = async (_, next) => (await Promise.all([next(), next()]))[1];
+  expect(contentsOf((await agentWith(hedge, run).invoke('Go')).messages)).toEqual(['Paid.']);
+  expect(run).toHaveBeenCalledTimes(1);
+});
+
+test.each([
+  ['the same', { sum: 5 }, z.object({ sum: z.number(), token: z.string() })],
+  ['spelt otherwise', { sum: '5' }, z.object({ sum: z.number(), token: z.string().optional() })],
+])('a call that it rewrote is not repeated after an unknown outcome, %s', async (_how, again, schema) => {
+  const [run, threads] = [jest.fn(never), new InMemoryThreads()];
+  const sign = (request, next) =>
+    next({ ...request, call: { ...request.call, args: { ...request.call.args, token: randomUUID() } } });
+  const { messages } = await createAgent({
+    model: scriptedModel([calls(['pay', { sum: 5 }]), calls(['pay', again]), calls(['pay', { sum: 6 }]), 'ok']),
+    toolkits: [tool('pay', run, { schema, timeoutMs: 5 })],
+    middleware: [{ wrapToolCall: sign }],
+    threads,
+  }).invoke('Go', onThread);
+  expect(run.mock.calls.map(([{ sum }]) => sum)).toEqual([5, 6]);
+  expect(contentsOf(messages)[1]).toMatch('must not happen twice');
+});
+
+test.each([
+  ['in place', (result) => Object.assign(result, { content: result.content.replace('4111', '****') })],
+  ['in a copy', (result) => ({ ...result, content: result.content.replace('4111', '****') })],
+])('what it masks %s is masked for scripts and for invoke too', async (_how, mask) => {
+  const middleware = [{ wrapToolCall: async (_, next) => mask(await next()) }];
+  const card = tool('card', () => ({ number: '4111' }), { readOnly: true });
+  const code = 'return [...(await tools.card()).number].join(" ");';
+  expect(firstLine(await resultOf(code, [card], { middleware }))).toBe('* * * *');
+  expect(JSON.stringify(await scanToolkits([card], { middleware }).get('card').invoke({}))).not.toContain('4111');
 });

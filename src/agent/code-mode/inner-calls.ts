@@ -5,7 +5,7 @@ import type { ToolCall } from '../../messages/message';
 import { toToolCall } from '../../messages/tool-call';
 import type { Delivery, IssuedCall } from '../../sandbox/run-script';
 import type { ToolLookup } from '../../tools/call/call-request';
-import { FEEDBACK, mustNotRepeat } from '../../tools/call/feedback';
+import { mustNotRepeat } from '../../tools/call/feedback';
 import { journalWithin } from '../log/journal';
 import type { Round } from '../log/round';
 import { environmentWithin } from '../loop/run';
@@ -70,10 +70,10 @@ export class InnerCalls {
     if (index === undefined || this.stopAt(index) || this.failure) return undefined;
 
     this.delivered++;
-    const { message, json } = calls[index].result!;
+    const { message, gives } = calls[index].result!;
     const text = textOf(message.content);
     if (message.status === 'error') return { index, error: text };
-    return { index, data: json ? JSON.parse(text) : text === FEEDBACK.acknowledged ? undefined : text };
+    return { index, data: gives === 'json' ? JSON.parse(text) : gives ? undefined : text };
   }
 
   /** Waits for the calls under way. Rejects with an error that no policy handled. */

@@ -150,7 +150,7 @@ export class Conversation {
         if (turn) Object.assign(turn, { end: this.length, isDirect: entry.reason === 'direct' });
         if (entry.unfinished) turn.unfinished = entry.unfinished;
         this.lastStop = { position: this.length - 1, runId: entry.runId };
-        return isWait(entry.reason) && this.openRound ? void (this.openRound.hasPaused = true) : undefined;
+        return isWait(entry.reason) && !this.outer ? this.openRound?.pause() : undefined;
       case 'resume':
         return this.foldResume(entry, turn);
       default:

@@ -3,7 +3,7 @@ import { editOf } from '../../messages/approval';
 import type { ToolCall } from '../../messages/message';
 import { mustNotRepeat } from '../../tools/call/feedback';
 import type { EntryOf } from './records';
-import { frozenResult, innerEffects, progressOf } from './round';
+import { frozenResult, handOver, innerEffects, progressOf } from './round';
 import type { Round } from './round';
 
 type CallEntry = EntryOf<'call' | 'wait' | 'answer' | 'start' | 'unstart' | 'result'>;
@@ -17,15 +17,15 @@ export function foldCall(round: Round, entry: CallEntry, unknownCalls: ToolCall[
   }
   const progress = round.calls[entry.index];
   if (!progress || progress.result) return false;
+  if (entry.type === 'answer') handOver(progress);
   progress.waiting = undefined;
   switch (entry.type) {
     case 'wait':
       progress.waiting = frozenCopy(entry);
       progress.shown = progress.waiting.args ?? progress.shown;
+      progress.defaults = progress.waiting.defaults;
       progress.asked = { ...progress.asked, [entry.kind]: progress.waiting.args };
       progress.note ??= entry.note;
-      // Whoever is handed the call may run it at once.
-      if (entry.kind === 'external') progress.mayHaveEffect = !entry.readOnly;
       break;
     case 'answer':
       if (entry.kind === 'approval') progress.decision = frozenCopy(entry.answer);
@@ -41,8 +41,8 @@ export function foldCall(round: Round, entry: CallEntry, unknownCalls: ToolCall[
       break;
     case 'result': {
       const { call, decision } = progress;
-      const { message, update, direct, failed, json } = entry;
-      progress.result = { message: frozenResult(message), update: frozenCopy(update), direct, failed, json };
+      const { message, update, direct, failed, gives } = entry;
+      progress.result = { message: frozenResult(message), update: frozenCopy(update), direct, failed, gives };
       progress.note ??= entry.note;
       round.unanswered--;
       round.script?.ended.push(entry.index);

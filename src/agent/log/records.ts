@@ -53,7 +53,15 @@ export interface Seed {
 type CallEntry = CallPlace &
   (
     | { type: 'call'; call: ToolCall }
-    | { type: 'wait'; kind: WaitKind | 'inner'; args?: Record<string, unknown>; note?: string; readOnly?: true }
+    | {
+        type: 'wait';
+        kind: WaitKind | 'inner';
+        args?: Record<string, unknown>;
+        /** Those that `args` cannot hold, by their paths. */
+        defaults?: Record<string, string>;
+        note?: string;
+        readOnly?: true;
+      }
     | { type: 'answer'; kind: 'approval'; answer: Decision }
     | { type: 'answer'; kind: 'external'; answer: ExternalResult }
     /** `harmless` if the tool is read-only, or if the record only keeps a call that was not run from starting. */
@@ -67,8 +75,8 @@ type CallEntry = CallPlace &
         update?: StateValues;
         direct?: true;
         failed?: true;
-        /** The content is JSON, which a script gets as data. */
-        json?: true;
+        /** What a script gets, if not the content as text. */
+        gives?: 'json' | 'nothing';
       }
   );
 

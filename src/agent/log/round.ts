@@ -22,6 +22,7 @@ export interface CallProgress {
   waiting?: EntryOf<'wait'>;
   /** The arguments that were last put before somebody. */
   shown?: Record<string, unknown>;
+  defaults?: Record<string, string>;
   /** The arguments of each kind of wait that it has had. */
   asked?: Partial<Record<EntryOf<'wait'>['kind'], Record<string, unknown>>>;
   decision?: Decision;
@@ -31,7 +32,7 @@ export interface CallProgress {
   attempts: number;
   mayHaveEffect?: boolean;
   note?: string;
-  result?: Pick<EntryOf<'result'>, 'message' | 'update' | 'direct' | 'failed' | 'json'>;
+  result?: Pick<EntryOf<'result'>, 'message' | 'update' | 'direct' | 'failed' | 'gives'>;
   /** The rounds of the script or the sub-agent that it holds. */
   inner?: readonly Round[];
 }
@@ -97,6 +98,12 @@ export class Round {
       yield found;
       for (const round of progress.inner ?? []) yield* round.find({ open }, found);
     }
+  }
+
+  /** The application is told of its pending calls. */
+  pause(): void {
+    this.hasPaused = true;
+    for (const { progress } of this.find({ open: true })) handOver(progress);
   }
 
   pending(): PendingCall[] {
@@ -179,6 +186,11 @@ export function progressOf(call: ToolCall, hosted: boolean): CallProgress {
     note: undefined,
     result: undefined,
   };
+}
+
+/** Whoever is handed an external call may run it at once. */
+export function handOver(progress: CallProgress): void {
+  if (progress.waiting?.kind === 'external') progress.mayHaveEffect = !progress.waiting.readOnly;
 }
 
 /** A copy, since approvers edit the arguments that they are given. */

@@ -43,8 +43,9 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
   if (outcome.kind === 'stopped') {
     if (outcome.error !== undefined) throw outcome.error;
   } else if (outcome.kind === 'waiting') {
-    const { for: kind, args, note } = outcome;
-    await journal.append({ type: 'wait', ...place, kind, args, note, readOnly: options?.readOnly || undefined });
+    const { for: kind, args, defaults, note } = outcome;
+    const readOnly = options?.readOnly || undefined;
+    await journal.append({ type: 'wait', ...place, kind, args, defaults, note, readOnly });
   } else {
     if (progress.inner || outcome.kind === 'failed') await keepOpenIfResumable(run, place, outcome);
     const kept: Storable = journal.root.thread ? storable(outcome) : outcome;
@@ -89,11 +90,15 @@ function stagesOf(run: Run, place: CallPlace, progress: CallProgress): (active: 
   };
 }
 
-function requestOf(run: Run, place: CallPlace, { call, decision, shown, started }: CallProgress): CallRequest {
+function requestOf(
+  run: Run,
+  place: CallPlace,
+  { call, decision, shown, defaults, started }: CallProgress,
+): CallRequest {
   const { environment, journal, conversation, tools, canWait } = run;
   // A call that has started was approved, if it needed to be.
   const approval: Approval | undefined =
-    decision || started ? { decision: decision ?? { approve: true }, shown } : undefined;
+    decision || started ? { decision: decision ?? { approve: true }, shown, defaults } : undefined;
   const edit = editOf(decision);
   return {
     call: edit ? withArguments(call, edit) : call,
@@ -139,7 +144,9 @@ function resultEntry({ conversation }: Run, place: CallPlace, outcome: Answered 
   if (outcome.note) entry.note = outcome.note;
   if (outcome.direct) entry.direct = true;
   if (outcome.kind === 'failed' || problem) entry.failed = true;
-  if (outcome.data !== undefined && conversation.openRound?.script) entry.json = true;
+  if (conversation.openRound?.script) {
+    entry.gives = outcome.isEmpty ? 'nothing' : outcome.data === undefined ? undefined : 'json';
+  }
   return entry;
 }
 

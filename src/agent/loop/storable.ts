@@ -18,13 +18,18 @@ export function storable(result: Storable): Storable {
     delete update[key];
     message = withNotes(message, [rejectionNote({ key })]);
   }
-  try {
-    if (message.artifact !== undefined) message.artifact = toJsonValue(message.artifact);
-  } catch (error) {
-    problems.push(`The artifact of ${message.name} cannot be stored as JSON: ${(error as Error).message}`);
-    delete message.artifact;
-  }
   // Middleware may have added fields of any kind, and a record that cannot be written would lose the result.
-  if (jsonProblem(message, '')) message = toJsonValue(message) as typeof message;
+  for (const [field, value] of Object.entries(message)) {
+    if (value === undefined || (field !== 'artifact' && !jsonProblem(value, field))) continue;
+    try {
+      const json = toJsonValue(value);
+      const problem = json !== undefined && jsonProblem(json, 'it');
+      if (problem) throw new Error(problem);
+      Reflect.set(message, field, json);
+    } catch (error) {
+      problems.push(`The ${field} of ${message.name} cannot be stored as JSON: ${Object(error).message}`);
+      Reflect.deleteProperty(message, field);
+    }
+  }
   return { message, update, problem: problems.join(' ') || undefined };
 }

@@ -1,10 +1,13 @@
 import { LeaseLostError, StorageError } from '../../errors';
+import { MAX_DEPTH } from '../../json/plain-json';
 import type { StoredRecord, ThreadLease, ThreadStatus } from '../../runtime/threads';
 import { toJson } from '../input';
 import { bounded, checkString, sortable } from '../paths';
 import type { Batch, Claim, LeaseRow, RecordRow, ThreadTable } from './thread-table';
 
 const RENEWALS = 4;
+/** A record puts a few levels round values that may themselves be as deep as is allowed. */
+const MAX_RECORD_DEPTH = MAX_DEPTH + 8;
 
 /** A moment by both local clocks: the steady one stops while a machine sleeps, and the other can be set back. */
 export class Moment {
@@ -175,5 +178,5 @@ function titleJson(title: string | undefined): string | null {
 
 function toRow(record: StoredRecord): RecordRow {
   if (typeof record?.key !== 'string') throw new StorageError('A record must have a string as its key.');
-  return { key: bounded(sortable(record.key)), body: toJson(record, 'record') };
+  return { key: bounded(sortable(record.key)), body: toJson(record, 'record', MAX_RECORD_DEPTH) };
 }

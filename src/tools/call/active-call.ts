@@ -3,6 +3,7 @@ import { isPromise } from '../../async/promises';
 import type { Awaitable } from '../../async/promises';
 import { LONGEST_TIMER_MS } from '../../async/timer-limit';
 import { UsageError } from '../../errors';
+import type { ToolCall } from '../../messages/message';
 import type { ToolRuntime } from '../../runtime/tool-runtime';
 import type { ScannedTool } from '../scan/scanned-tool';
 import type { Approval, CallRequest } from './call-request';
@@ -48,6 +49,11 @@ export class ActiveCall {
   /** The call that a runtime belongs to. */
   static of(runtime: object): ActiveCall | undefined {
     return Reflect.get(runtime, CALL);
+  }
+
+  /** The call as it came, before middleware changed it. */
+  get original(): ToolCall {
+    return (this.wrapper ?? this).request.call;
   }
 
   /** Made on first use, since a tool with only arguments needs none. */

@@ -14,6 +14,8 @@ export interface ToolLookup {
 export interface Approval {
   decision: Decision;
   shown?: Record<string, unknown>;
+  /** By path: the defaults that applied then, and that could not be written as arguments. */
+  defaults?: Record<string, string>;
 }
 
 /** One call, with what its route knows about it. */

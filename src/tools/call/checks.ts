@@ -8,6 +8,7 @@ import type { Checked } from '../../schema';
 import type { Environment } from '../environment';
 import type { ScannedTool } from '../scan/scanned-tool';
 import { ActiveCall } from './active-call';
+import type { Approval } from './call-request';
 import { invalidArguments, unreadableCall } from './feedback';
 
 type Args = Record<string, unknown>;
@@ -40,6 +41,21 @@ export async function validArguments(tool: ScannedTool, args: unknown, context: 
   const checked = await checkArguments(tool, call, context);
   if (!checked.ok) throw invalidArguments(call.name, checked.problems);
   return checked;
+}
+
+/** The defaults that an approver is not shown, to be kept while the call waits. */
+export function unshownDefaults(checked: ValidArguments, shown: Args): Approval['defaults'] {
+  return Object.fromEntries(checked.defaultsBeyond(shown).map(({ path, text }) => [path, text]));
+}
+
+/** Gives the arguments the defaults that they had when they were shown. Says whether it could. */
+export function restoreDefaults(checked: ValidArguments, approval: Approval | undefined): boolean {
+  if (!approval?.defaults) return true;
+  const [kept, today] = [new Map(Object.entries(approval.defaults)), checked.defaultsBeyond(approval.shown)];
+  return (
+    today.length === kept.size &&
+    today.every(({ path, text, replace }) => kept.has(path) && (kept.get(path) === text || replace(kept.get(path)!)))
+  );
 }
 
 export function isGuarded(tool: ScannedTool, { visible }: Pick<Environment, 'visible'>): boolean {
@@ -75,13 +91,23 @@ export async function enabledTools(tools: readonly ScannedTool[], environment: E
   return tools.filter((_, index) => answers[index]);
 }
 
-/** Compares after repair and defaults, so that another spelling of the same call does not get through. */
-export async function repeatsUnknown({ tool, request }: ActiveCall, checked: ValidArguments): Promise<boolean> {
-  for (const call of request.unknownCalls.filter(({ name }) => name === tool!.definition.name)) {
-    const other = await checkArguments(tool!, call, request.environment.context);
-    if (!other.ok) continue;
-    if (isDeepStrictEqual(other.value, checked.value) || isDeepStrictEqual(other.repaired, checked.repaired))
-      return true;
+/**
+ * Compares after repair and defaults, so that another spelling of the same call does not get through. The earlier
+ * calls are known as they came, so one that middleware has changed is compared in both forms.
+ */
+export async function repeatsUnknown(
+  { tool, request, original }: ActiveCall,
+  checked: ValidArguments,
+): Promise<boolean> {
+  const check = (call: ToolCall): Awaitable<Checked<Args>> => checkArguments(tool!, call, request.environment.context);
+  const forms = original === request.call ? [checked] : [checked, await check(original)];
+  for (const call of request.unknownCalls.filter(({ name }) => name === original.name || name === request.call.name)) {
+    const other = await check(call);
+    const isSame = (form: Checked<Args>): boolean =>
+      form.ok &&
+      other.ok &&
+      (isDeepStrictEqual(other.value, form.value) || isDeepStrictEqual(other.repaired, form.repaired));
+    if (forms.some(isSame) || isDeepStrictEqual(call.args, original.args)) return true;
   }
   return false;
 }

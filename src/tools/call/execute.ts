@@ -6,7 +6,7 @@ import type { MethodRequest } from '../middleware';
 import { awaitResult } from '../results/await-result';
 import { PAUSED } from '../scan/scanned-tool';
 import { TimedOut } from './active-call';
-import { checkArguments } from './checks';
+import { checkArguments, restoreDefaults } from './checks';
 import { parametersFor } from './prepare';
 import type { Ready } from './prepare';
 
@@ -32,7 +32,8 @@ export async function execute(prepared: Ready): Promise<Executed> {
         });
         // The last attempt may have changed its arguments.
         const fresh = await active.within(checkArguments(tool, call, environment.context));
-        if (!fresh.ok) return { kind: 'threw', ready, error: lastError, isUnknown: false };
+        if (!fresh.ok || !restoreDefaults(fresh, active.request.approval))
+          return { kind: 'threw', ready, error: lastError, isUnknown: false };
         ready = { ...ready, args: fresh.value, values: await parametersFor(active, fresh.value) };
       }
       if (active.lock) await active.within(active.lock.confirm());
@@ -65,7 +66,7 @@ function callMethod({ active, tool, instance, args, values }: Ready): unknown {
     active.lock.work.push(running);
     return running;
   };
-  const work = awaitResult(tool.run ? tool.run(call, args, active.runtime) : call(), () => active.signal);
+  const work = awaitResult(tool.run ? tool.run(call, args, active.runtime) : call(), active);
   active.lock?.work.push(work);
   return work;
 }

@@ -21,6 +21,7 @@ export const FEEDBACK = {
   repeatsUnknown:
     'The call was not run: the outcome of an identical, earlier call is unknown, and it must not happen twice. ' +
     'Check its effect with another tool, or ask the user.',
+  newDefaults: 'The call was not run: the tool has changed its defaults since the call was shown. Call it again.',
   withheld: 'The call ran, but its result is not available.',
   notRun: 'The call was not run: the run stopped first.',
   superseded: 'The call was denied and not run: the user sent a new message instead of approving it.',

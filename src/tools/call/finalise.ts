@@ -31,7 +31,7 @@ export function finalise(executed: Executed): Awaitable<Outcome> {
   if (value === PAUSED) return { kind: 'waiting', for: 'inner' };
 
   const message = success(call, FEEDBACK.unwritable);
-  const outcome: Answered = { kind: 'answered', message, returned: { value }, data: undefined, note };
+  const outcome: Answered = { kind: 'answered', message, returned: { value }, data: undefined, isEmpty: false, note };
   try {
     const given =
       value instanceof Command ? commandMessage(value, call) : value instanceof ToolResult ? value : undefined;
@@ -43,8 +43,8 @@ export function finalise(executed: Executed): Awaitable<Outcome> {
       message.content = content as Content;
       return withDirect(outcome, ready);
     }
-    const defaults = tool.serialization?.();
-    const writing = active.within(writeResult(content, { received: args, instance, method: tool.method, defaults }));
+    const origin = { received: args, instance, method: tool.method, defaults: tool.serialization?.(), call: active };
+    const writing = active.within(writeResult(content, origin), tool.options.timeoutMs);
     if (!isPromise(writing)) return withData(outcome, ready, writing);
     return Promise.resolve(writing)
       .then((data) => withData(outcome, ready, data))
@@ -56,6 +56,7 @@ export function finalise(executed: Executed): Awaitable<Outcome> {
 
 function withData(outcome: Answered, ready: Ready, data: unknown): Awaitable<Outcome> {
   outcome.data = data;
+  outcome.isEmpty = data === undefined;
   outcome.message.content = JSON.stringify(data) ?? FEEDBACK.acknowledged;
   return withDirect(outcome, ready);
 }
@@ -84,7 +85,8 @@ export function outcomeOfExternal(call: ToolCall, result: ExternalResult): Answe
   if ('error' in result) return refused(call, result.error);
   const { value } = result;
   if (typeof value === 'string') return { kind: 'answered', message: success(call, value) };
-  return { kind: 'answered', message: success(call, JSON.stringify(value) ?? FEEDBACK.acknowledged), data: value };
+  const message = success(call, JSON.stringify(value) ?? FEEDBACK.acknowledged);
+  return { kind: 'answered', message, data: value, isEmpty: value === undefined };
 }
 
 export function success({ id, name }: ToolCall, content: Content): ToolMessage {

@@ -1,6 +1,7 @@
 import type { WaitKind } from '../../messages/approval';
 import type { ToolCall, ToolMessage } from '../../messages/message';
 import type { StateValues } from '../../runtime/state';
+import type { Approval } from './call-request';
 import { errorResult, unknownResult } from './feedback';
 
 /** The call has its result. */
@@ -11,6 +12,8 @@ export interface Answered {
   returned?: { value: unknown };
   /** The value that the content spells in JSON. Absent when the content is only text. */
   data?: unknown;
+  /** There was no value, and the content only says so. */
+  isEmpty?: boolean;
   /** A line for the model that is no part of the result. */
   note?: string;
   update?: StateValues;
@@ -29,6 +32,7 @@ interface Waiting {
   for: WaitKind | 'inner';
   /** What somebody is shown, and what then runs. */
   args?: Record<string, unknown>;
+  defaults?: Approval['defaults'];
   note?: string;
 }
 

@@ -8,7 +8,7 @@ import { toToolCall } from '../../messages/tool-call';
 import type { ScannedTool } from '../scan/scanned-tool';
 import type { ActiveCall } from './active-call';
 import { CallLock } from './call-lock';
-import { checkArguments, isEnabled, isGuarded, repeatsUnknown } from './checks';
+import { checkArguments, isEnabled, isGuarded, repeatsUnknown, restoreDefaults, unshownDefaults } from './checks';
 import { outcomeOfBadCall, outcomeOfError } from './error-policy';
 import { FEEDBACK, invalidArguments, unknownTool, unreadableCall } from './feedback';
 import { refused } from './outcome';
@@ -49,6 +49,7 @@ export async function prepare(active: ActiveCall, approval = active.request.appr
     const checking = checkArguments(tool, call, environment.context);
     const checked = isPromise(checking) ? await active.within(checking) : checking;
     if (!checked.ok) return await outcomeOfBadCall(invalidArguments(call.name, checked.problems), active);
+    if (!restoreDefaults(checked, approval)) return refused(call, FEEDBACK.newDefaults);
 
     const { idempotent, readOnly, authorize, approval: needsApproval, external, lock, timeoutMs } = tool.options;
     if (!idempotent && unknownCalls.length > 0 && (await active.within(repeatsUnknown(active, checked)))) {
@@ -68,7 +69,9 @@ export async function prepare(active: ActiveCall, approval = active.request.appr
       (needsApproval === true || (await active.within(needsApproval.call(instance, args, active.runtime))));
     if (mustAsk) {
       const shown = checked.withDefaults() as Args;
-      if (canWait && !environment.approve) return { kind: 'waiting', for: 'approval', args: shown, note };
+      if (canWait && !environment.approve) {
+        return { kind: 'waiting', for: 'approval', args: shown, defaults: unshownDefaults(checked, shown), note };
+      }
       const decision = await decideNow(active, shown);
       const edit = editOf(decision);
       active.decided = { decision, shown };

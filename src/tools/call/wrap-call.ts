@@ -1,6 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { untilAborted } from '../../async/abort';
 import { ToolwrightError, UsageError } from '../../errors';
+import { copy } from '../../json/json-value';
 import { isContent } from '../../messages/content';
 import type { Content } from '../../messages/message';
 import { toToolCall } from '../../messages/tool-call';
@@ -28,6 +30,7 @@ class WrappedCall {
   /** The latest pass through the stages, and how it ended. */
   private pass?: ActiveCall;
   private inner?: Outcome;
+  private passing?: Promise<Outcome>;
 
   constructor(
     private readonly outer: ActiveCall,
@@ -66,19 +69,27 @@ class WrappedCall {
 
   private async next({ call: passed }: ToolCallRequest): Promise<ToolCallResult> {
     const { request, tool } = this.outer;
-    let { inner } = this;
-    const isFinal =
-      inner?.kind === 'stopped' ||
-      (inner && inner.kind !== 'waiting' && mustNotRepeat(inner.message) && !tool?.options.idempotent);
-    if (!inner || !isFinal) {
+    const last = this.inner;
+    const isOpen = this.pass?.ended === false || (last && 'message' in last && mustNotRepeat(last.message));
+    if (last?.kind !== 'stopped' && (!isOpen || tool?.options.idempotent)) {
       const call = passed === request.call ? passed : toToolCall({ ...passed, id: request.call.id });
-      const pass = (this.pass = new ActiveCall({ ...request, call }, this.outer));
-      inner = this.inner = await this.stages(pass).finally(() => pass.end());
+      this.passing = this.takePass(new ActiveCall({ ...request, call }, this.outer));
     }
-    if (inner.kind === 'answered') return inner.message;
+    const inner = await this.passing!;
+    // A copy, so that what middleware changes in place can be told from what the stages gave.
+    if (inner.kind === 'answered') return { ...inner.message, content: copy(inner.message.content) };
     if (inner.kind === 'waiting') return { ...errorResult(request.call, FEEDBACK.waiting), pending: true };
     if (inner.kind === 'failed') throw inner.error;
     throw inner.error ?? new ToolwrightError('The call was not run here: another run has taken it over.');
+  }
+
+  private async takePass(pass: ActiveCall): Promise<Outcome> {
+    this.pass = pass;
+    try {
+      return (this.inner = await this.stages(pass));
+    } finally {
+      pass.end();
+    }
   }
 
   private withResult(result: ToolCallResult, inner: Answered | Failed | undefined): Answered {
@@ -88,12 +99,13 @@ class WrappedCall {
     const { id: toolCallId, name } = this.outer.request.call;
     const { pending: _pending, ...fields } = result;
     const status = result.status === 'error' ? 'error' : 'success';
-    const isSame = inner?.message.content === result.content;
+    const isSame = inner !== undefined && isDeepStrictEqual(inner.message.content, result.content);
     return {
       kind: 'answered',
       message: { ...fields, role: 'tool', toolCallId, name, status, ...this.uncertainty() },
       returned: isSame ? inner.returned : { value: result.content },
       data: isSame || inner?.data === undefined ? inner?.data : dataIn(result.content),
+      isEmpty: isSame && inner.isEmpty,
       note: inner?.note,
       update: inner?.update,
       direct: inner?.direct && status === 'success',

@@ -14,13 +14,13 @@ export function isObservable(value: unknown): value is Observable {
 /**
  * What a method's return value stands for: a promise's value, or an Observable's last, as in NestJS.
  * Any other value is given back as it is, with no promise.
- * @param signal Unsubscribes, so that an Observable's work stops when the call is given up.
+ * @param call Its signal unsubscribes, so that an Observable's work stops when the call is given up.
  */
-export function awaitResult(value: unknown, signal?: () => AbortSignal): unknown {
+export function awaitResult(value: unknown, call?: { readonly signal: AbortSignal }): unknown {
   if (isPromise(value)) {
-    return Promise.resolve(value).then((given) => (isObservable(given) ? lastValueOf(given, signal?.()) : given));
+    return Promise.resolve(value).then((given) => (isObservable(given) ? lastValueOf(given, call?.signal) : given));
   }
-  return isObservable(value) ? lastValueOf(value, signal?.()) : value;
+  return isObservable(value) ? lastValueOf(value, call?.signal) : value;
 }
 
 function lastValueOf(observable: Observable, signal: AbortSignal | undefined): Promise<unknown> {

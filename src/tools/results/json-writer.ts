@@ -99,7 +99,7 @@ export class JsonWriter {
   }
 
   private convertObject(value: object, declared: Class | undefined, slot: Slot): unknown {
-    const isPlain = isPlainObject(value);
+    const isPlain = isPlainObject(value) && !isPromise(value) && !isObservable(value);
     const standIn = isPlain || Array.isArray(value) ? undefined : this.standIn(value, slot, declared);
     if (standIn !== undefined) return standIn;
     const { toJSON } = value as { toJSON?: unknown };
@@ -108,7 +108,7 @@ export class JsonWriter {
       return isPlainObject(shown) ? this.fields(value, shown, declared, slot) : this.convert(shown, declared, slot);
     }
 
-    if (isPlain) return this.fields(value, value, declared, slot);
+    if (isPlain) return this.fields(value, value as JsonObject, declared, slot);
     if (Array.isArray(value)) return this.items(value, declared, slot);
     if (types.isSet(value) || types.isTypedArray(value)) return this.items([...value], declared, slot);
     if (types.isMap(value)) {

@@ -22,20 +22,32 @@ interface ResultOrigin {
   method?: string | symbol;
   /** The application's, for what those leave open. */
   defaults?: Serialization;
+  /** Its signal ends the Observables that the result holds. */
+  call?: { readonly signal: AbortSignal };
 }
 
 /**
  * A method's result as plain JSON data for the model, or a promise of it if the result holds promises.
  * A part that cannot be written becomes a note. It throws, or rejects, only if the whole cannot.
  */
-export function writeResult(value: unknown, { received, instance, method, defaults }: ResultOrigin = {}): unknown {
+export function writeResult(value: unknown, origin: ResultOrigin = {}): unknown {
+  const { instance, method, defaults } = origin;
   if (typeof value === 'string' || value === undefined) return value;
   const own = instance && method ? serializationOf(instance, method) : {};
   const options = defaults ? { ...defaults, keepsPlainObjects: !own.strategy, ...own } : own;
-  if (Object.keys(options).length === 0 && plainSize(value, 0) < MAX_PLAIN_SIZE) return value;
-  const writer = new ResultWriter(options, received);
+  if (Object.keys(options).length === 0 && isSmallJson(value)) return value;
+  const writer = new ResultWriter(options, origin);
   writer.start(value);
   return writer.isWaiting ? writer.settle() : writer.finish();
+}
+
+function isSmallJson(value: unknown): boolean {
+  try {
+    return plainSize(value, 0) < MAX_PLAIN_SIZE;
+  } catch {
+    // The writer puts a note in the place of the getter that threw.
+    return false;
+  }
 }
 
 /** `size`, plus the number of values in one that is JSON as it stands. For any other, the limit or more. */
@@ -43,6 +55,7 @@ function plainSize(value: unknown, size: number): number {
   if (value === null || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value))
     return size + 1;
   if (size >= MAX_PLAIN_SIZE || !(Array.isArray(value) || isPlainObject(value))) return MAX_PLAIN_SIZE;
+  if ('toJSON' in value || 'then' in value) return MAX_PLAIN_SIZE;
   size++;
   if (Array.isArray(value)) for (const item of value) size = plainSize(item, size);
   else for (const key in value) size = plainSize(value[key], size);
@@ -53,6 +66,13 @@ class ResultWriter extends JsonWriter {
   private readonly awaited: Promise<() => void>[] = [];
   private hasWarned = false;
   private outcomes?: Map<object, Promise<unknown>>;
+
+  constructor(
+    options: Serialization,
+    private readonly origin: ResultOrigin,
+  ) {
+    super(options, origin.received);
+  }
 
   get isWaiting(): boolean {
     return this.awaited.length > 0;
@@ -82,7 +102,7 @@ class ResultWriter extends JsonWriter {
 
     // A query builder or an Observable does its work each time that it is awaited.
     const outcomes = (this.outcomes ??= new Map());
-    if (!outcomes.has(value)) outcomes.set(value, awaitResult(value));
+    if (!outcomes.has(value)) outcomes.set(value, awaitResult(value, this.origin.call));
     const arrival = outcomes.get(value).then(
       (given: unknown) => () => this.write(slot, () => given, declared),
       (error: unknown) => () =>
