@@ -78,20 +78,26 @@ test('stops reading from the model while the reader is behind, and loses no text
 test.each([
   [100_000, 100_000, 0],
   [120_000, 70_000, 1],
-])('of %i progress events in one burst, a reader gets the last %i', async (sent, kept, warnings) => {
-  const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
-  const flood = tool('flood', (_, { streamWriter }) => {
-    for (let index = 0; index < sent; index++) streamWriter(index);
-  });
-  const events = await collect(
-    createAgent({ model: scriptedModel([calls('flood'), 'ok']), toolkits: [flood] }).stream('Go'),
-  );
-  const progress = events.filter(({ type }) => type === 'progress');
-  expect([progress.length, progress.every(({ data }, at) => data === sent - kept + at)]).toEqual([kept, true]);
-  expect(events.slice(-3).map(({ type }) => type)).toEqual(['tool_result', 'text', 'done']);
-  expect(warn).toHaveBeenCalledTimes(warnings);
-  warn.mockRestore();
-});
+])(
+  'of %i progress events in one burst, a reader gets %i: the one that it waited for, and the last',
+  async (sent, kept, warnings) => {
+    const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    const flood = tool('flood', (_, { streamWriter }) => {
+      for (let index = 0; index < sent; index++) streamWriter(index);
+    });
+    const events = await collect(
+      createAgent({ model: scriptedModel([calls('flood'), 'ok']), toolkits: [flood] }).stream('Go'),
+    );
+    const progress = events.filter(({ type }) => type === 'progress');
+    expect([progress.length, progress.every(({ data }, at) => data === (at && sent - kept + at))]).toEqual([
+      kept,
+      true,
+    ]);
+    expect(events.slice(-3).map(({ type }) => type)).toEqual(['tool_result', 'text', 'done']);
+    expect(warn).toHaveBeenCalledTimes(warnings);
+    warn.mockRestore();
+  },
+);
 
 test('streamResume goes on after a decision', async () => {
   const toolkits = [tool('pay', () => 'Paid.', { approval: true })];

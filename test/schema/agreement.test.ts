@@ -111,7 +111,13 @@ test.each<any>([
       const input = deepFreeze({ x });
       const checked = schema.check(input);
       if (isValid(input)) {
-        expect(checked).toEqual({ ok: true, value: input, repaired: input, withDefaults: expect.any(Function) });
+        expect(checked).toEqual({
+          ok: true,
+          value: input,
+          repaired: input,
+          withDefaults: expect.any(Function),
+          defaultsBeyond: expect.any(Function),
+        });
         seen.valid++;
       } else if (checked.ok) {
         expect(isValid(checked.repaired)).toBe(true);

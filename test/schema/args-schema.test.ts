@@ -43,6 +43,7 @@ test('a check is synchronous, and tells the repaired input from the value', () =
     value: { a: 1, b: 'x' },
     repaired: { a: 1 },
     withDefaults: expect.any(Function),
+    defaultsBeyond: expect.any(Function),
   });
 });
 

@@ -33,6 +33,7 @@ describe.each<any>([
     expect(JSON.stringify(schema.jsonSchema)).not.toContain('tenantId');
     expect(await schema.check({ text: 5 }, { hidden })).toEqual({
       withDefaults: expect.any(Function),
+      defaultsBeyond: expect.any(Function),
       ok: true,
       value: { ...hidden, text: '5' },
       repaired: { text: '5' },
