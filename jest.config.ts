@@ -13,8 +13,6 @@ const config: Config = {
     '<rootDir>/test/mcp/',
     '<rootDir>/test/code-mode/crashes',
     '<rootDir>/test/live/',
-    '<rootDir>/test/cli/',
-    '<rootDir>/test/toolkits/',
     '<rootDir>/test/(storage/(recovery|concurrency|growth)|chat/two-processes|schema/bfcl)',
   ],
   // Each file is compiled by itself, which is several times faster. `npm run typecheck` checks the types.

@@ -2,13 +2,13 @@ const { default: Sequencer } = require('@jest/test-sequencer');
 
 /** These take long for their size. The first two import nothing of `src`, so the third compiles it for all workers. */
 const SLOW = [
+  'cli/loading',
   'docs',
-  'samples',
   'storage/outage',
   'models/transport',
-  'agent/tool-search',
-  'inspector/run-log',
-  'cli/loading',
+  'cli/check',
+  'toolkits/sqlite',
+  'samples',
   'storage/recovery',
   'schema/bfcl',
 ];
