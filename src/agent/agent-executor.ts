@@ -11,7 +11,6 @@ import type { AgentSettings } from './agent-settings';
 import { AgentThreads } from './agent-threads';
 import { EventStream } from './events/event-stream';
 import type { EventSink } from './events/event-stream';
-import { followThread } from './events/follow-thread';
 import { halt } from './loop/halt';
 import { changeThread, findThread } from './loop/hold-thread';
 import { openRun, WITHIN } from './loop/open-run';
@@ -61,6 +60,7 @@ export class AgentExecutor<
     const { settings } = this;
     const [{ threads }, ref] = await findThread(settings, threadId, context);
     if ((await threads.describe(ref))?.status !== 'running') return null;
+    const { followThread } = require('./events/follow-thread') as typeof import('./events/follow-thread');
     const events = new EventStream(
       (sink, left) => followThread(settings, ref, { sink, signal: left, detailed }),
       signal,

@@ -1,12 +1,12 @@
 import type { Message, SystemMessage } from '../messages/message';
 import type { JsonSchema, ToolDefinition } from '../messages/tool-definition';
-import { localForms } from './openai/local-schemas';
 import { rememberFrozen } from './remember';
 import { portableForm } from './schema-form';
 import type { StrictMode } from './strict/strict-mode';
 import type { ModelTarget } from './target';
 
 const strictFiles = (): typeof import('./strict/strict-mode') => require('./strict/strict-mode');
+const localFiles = (): typeof import('./openai/local-schemas') => require('./openai/local-schemas');
 
 /** A tool as a provider gets it. */
 export interface SentTool extends ToolDefinition {
@@ -25,7 +25,7 @@ export interface SentSchemas {
 export function sentSchemas(target: ModelTarget): SentSchemas {
   const strict = target.options.strict ? strictFiles().strictMode(target) : undefined;
   const { schemaForm = (schema): JsonSchema => schema } = target.preset;
-  const local = localForms(target.preset);
+  const local = target.preset.server ? localFiles().localForms(target.preset) : undefined;
   const instructions = rememberFrozen(instructionsFor);
   return {
     strict,
@@ -33,11 +33,12 @@ export function sentSchemas(target: ModelTarget): SentSchemas {
       const { name, description } = definition;
       const held = strict?.parameters(definition);
       const parameters = schemaForm(portableForm(held ?? definition.parameters));
-      return { ...local.tool({ name, description, parameters }), strict: held !== undefined };
+      return { name, description, parameters: local?.parameters(parameters) ?? parameters, strict: held !== undefined };
     }),
-    output: rememberFrozen((schema: JsonSchema) =>
-      local.output(schemaForm(portableForm(strict?.output(schema) ?? schema))),
-    ),
+    output: rememberFrozen((schema: JsonSchema) => {
+      const sent = schemaForm(portableForm(strict?.output(schema) ?? schema));
+      return local?.output(sent) ?? sent;
+    }),
     instruct: (schema, messages) => instructions(schema)(messages),
   };
 }

@@ -54,6 +54,6 @@ export function useEnvironment(variables = {}) {
 /** Runs the enclosing suite as if this version of `openai` were the one installed. */
 export function useInstalledVersion(version) {
   if (version === 6) return;
-  beforeAll(() => void jest.doMock('openai', () => require('openai-7')));
-  afterAll(() => void jest.dontMock('openai'));
+  beforeAll(() => void jest.doMock('openai/client', () => require('openai-7/client')));
+  afterAll(() => void jest.dontMock('openai/client'));
 }

@@ -1,5 +1,5 @@
 import { definedOnly, isPlainObject } from '../../json/plain-json';
-import type { JsonSchema, ToolDefinition } from '../../messages/tool-definition';
+import type { JsonSchema } from '../../messages/tool-definition';
 import { CONSTRAINTS } from '../../schema/keywords';
 import { resolvePointer } from '../../schema/structure/rule';
 import type { Preset } from '../presets';
@@ -16,15 +16,13 @@ const PLAIN_POINTER = /^#(\/[\w$-]+)+$/;
 const MOST_VALUES = 500;
 
 interface Forms {
-  tool(tool: ToolDefinition): ToolDefinition;
+  parameters(schema: JsonSchema): JsonSchema;
   output(schema: JsonSchema): JsonSchema;
 }
 
 /** The form in which a local server gets each schema. Ollama has llama.cpp make the grammar of an output format. */
 export function localForms({ server }: Preset): Forms {
-  if (!server) return { tool: (tool) => tool, output: (schema) => schema };
-  const forTool = server === 'ollama' ? forOllamaTool : forGrammar;
-  return { tool: (tool) => ({ ...tool, parameters: forTool(tool.parameters) }), output: forGrammar };
+  return { parameters: server === 'ollama' ? forOllamaTool : forGrammar, output: forGrammar };
 }
 
 /**

@@ -20,7 +20,7 @@ interface ClientInternals extends OpenAIClient {
 
 /** An `openai` client for one model, whose requests differ only in body and signal. The package is loaded here. */
 export function createClient(settings: object, { isOpenAI }: { isOpenAI: boolean }): OpenAIClient {
-  const { OpenAI: Base } = require('openai') as { OpenAI: new (options: object) => ClientInternals };
+  const { OpenAI: Base } = require('openai/client') as { OpenAI: new (options: object) => ClientInternals };
   let template: BuiltRequest | undefined;
 
   // The class's name goes into the User-Agent header.
