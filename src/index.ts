@@ -94,4 +94,4 @@ export { agentTool } from './agent/agent-tool';
 export type { AgentToolArtifact, AgentToolOptions } from './agent/agent-tool';
 export type { BrowserEvent } from './http/browser-event';
 export { serverSentEvents } from './http/server-sent-events';
-export type { EventResponse, ServerSentEventsOptions } from './http/server-sent-events';
+export type { EventResponse, ServerSentEventsOptions } from './http/event-response';

@@ -9,7 +9,6 @@ import type { ToolRegistry } from '../tools/tool-registry';
 import type { AgentOptions } from './agent-options';
 import type { AgentSettings } from './agent-settings';
 import { AgentThreads } from './agent-threads';
-import { EventStream } from './events/event-stream';
 import type { EventSink } from './events/event-stream';
 import { halt } from './loop/halt';
 import { changeThread, findThread } from './loop/hold-thread';
@@ -18,6 +17,8 @@ import type { Host } from './loop/open-run';
 import { Runner, wrapRun } from './runner';
 import type { Events } from './runner';
 import { settingsOf } from './settings';
+
+const following = (): typeof import('./events/follow-thread') => require('./events/follow-thread');
 
 type Fields = Record<string, unknown>;
 
@@ -57,15 +58,8 @@ export class AgentExecutor<
     threadId: string,
     { context, signal, detailed }: Pick<RunOptions<Context>, 'context' | 'signal' | 'detailed'> = {},
   ): Promise<Events<State, Output> | null> {
-    const { settings } = this;
-    const [{ threads }, ref] = await findThread(settings, threadId, context);
-    if ((await threads.describe(ref))?.status !== 'running') return null;
-    const { followThread } = require('./events/follow-thread') as typeof import('./events/follow-thread');
-    const events = new EventStream(
-      (sink, left) => followThread(settings, ref, { sink, signal: left, detailed }),
-      signal,
-    );
-    return events as Events<State, Output>;
+    const [, ref] = await findThread(this.settings, threadId, context);
+    return (await following().follow(this.settings, ref, { signal, detailed })) as Events<State, Output> | null;
   }
 
   /**

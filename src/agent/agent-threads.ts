@@ -7,11 +7,12 @@ import type { Rule } from '../options/check-options';
 import type { PageOptions } from '../runtime/store';
 import type { ThreadLabels, ThreadStatus, ThreadSummary } from '../runtime/threads';
 import type { AgentSettings } from './agent-settings';
-import { detailsOf } from './log/details';
 import { statusOf } from './log/records';
 import { rewind } from './loop/begin';
 import { changeThread, findThread, foldsOf, scopeFor } from './loop/hold-thread';
 import { importedMessages } from './loop/input';
+
+const details = (): typeof import('./log/details') => require('./log/details');
 
 /** A stored conversation as it stands. */
 export interface Thread<State = Record<string, unknown>> extends ThreadLabels {
@@ -86,7 +87,7 @@ export class AgentThreads<Context extends object = object, State = Record<string
       decisions: Object.fromEntries(
         calls.flatMap(({ id, progress }) => (progress.decision ? [[id, progress.decision]] : [])),
       ),
-      ...(options.detailed && { details: detailsOf(conversation, all) }),
+      ...(options.detailed && { details: details().detailsOf(conversation, all) }),
     };
   }
 

@@ -4,8 +4,9 @@ import type { AgentEvent, Callback } from '../messages/events';
 import { wrapped } from '../tools/middleware';
 import type { Middleware, RunRequest } from '../tools/middleware';
 import type { AgentInput } from '../tools/run-options';
-import { EventStream } from './events/event-stream';
 import type { EventSink } from './events/event-stream';
+
+const streaming = (): typeof import('./events/event-stream') => require('./events/event-stream');
 
 export type Events<State, Output> = AsyncIterableIterator<AgentEvent<State, Output>>;
 
@@ -47,7 +48,7 @@ export abstract class Runner<State, Output, Invoke extends object, Resume extend
   private events(request: RunRequest): Events<State, Output> {
     const start = (sink: EventSink, signal: AbortSignal): Promise<unknown> =>
       this.run({ ...request, options: { ...request.options, signal } }, sink);
-    return new EventStream(start, request.options.signal) as Events<State, Output>;
+    return new (streaming().EventStream)(start, request.options.signal) as Events<State, Output>;
   }
 }
 

@@ -10,14 +10,15 @@ import type { OptionRules } from '../options/check-options';
 import { schemaOfSource } from '../schema';
 import { ToolList } from '../tools/scan/tool-list';
 import { REGISTRY_RULES, ToolRegistry } from '../tools/tool-registry';
-import type { AgentOptions, CodeModeOptions, ContextBudget } from './agent-options';
+import type { AgentOptions, ContextBudget } from './agent-options';
 import type { AgentSettings } from './agent-settings';
 import { builtInTool } from './built-in/built-in-tool';
 import { READ_RESULT } from './built-in/read-result';
 import { SEARCH_TOOLS } from './built-in/search-tools';
 import { Catalogue } from './catalogue/catalogue';
-import type * as CodeMode from './code-mode/code-mode';
-import { ThreadFolds } from './log/thread-folds';
+
+const codeMode = (): typeof import('./code-mode/code-mode') => require('./code-mode/code-mode');
+const folds = (): typeof import('./log/thread-folds') => require('./log/thread-folds');
 
 const isField = (field: unknown): boolean =>
   isObject(field) &&
@@ -74,7 +75,9 @@ export function settingsOf(options: AgentOptions): AgentSettings {
   const registry = new ToolRegistry(tools, { ...shared, locks: threads?.locks });
   const serverTools = options.serverTools?.length ? frozenCopy(options.serverTools) : undefined;
   model.check?.({ tools: registry.definitions(), serverTools, outputSchema: output?.jsonSchema });
-  const scripts = options.codeMode ? codeModeOf(registry, options.codeMode) : undefined;
+  const scripts = options.codeMode
+    ? new (codeMode().CodeMode)(registry, options.codeMode === true ? {} : options.codeMode)
+    : undefined;
   const builtIn = { reader: builtInTool(READ_RESULT), searcher: builtInTool(SEARCH_TOOLS), scripts };
   const catalogue = new Catalogue(registry, { model, toolSearch, builtIn });
   return {
@@ -90,7 +93,7 @@ export function settingsOf(options: AgentOptions): AgentSettings {
     maxConcurrency: options.maxConcurrency,
     maxTotalTokens: options.maxTotalTokens,
     threads,
-    folds: threads && new ThreadFolds(threads),
+    folds: threads && new (folds().ThreadFolds)(threads),
     narrators: new Map(),
     serverTools,
     maxSteps,
@@ -99,10 +102,4 @@ export function settingsOf(options: AgentOptions): AgentSettings {
     budget: typeof budget?.summarize === 'string' ? { ...budget, summarize: toChatModel(budget.summarize) } : budget,
     cost: tokenCost(budget?.countTokens ?? estimateTokens),
   };
-}
-
-/** Its files are loaded only for an agent that has it. */
-function codeModeOf(registry: ToolRegistry, options: true | CodeModeOptions): CodeMode.CodeMode {
-  const loaded: typeof CodeMode = require('./code-mode/code-mode');
-  return new loaded.CodeMode(registry, options === true ? {} : options);
 }

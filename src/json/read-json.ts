@@ -1,6 +1,7 @@
 import { excerpt } from './excerpt';
 import { isJson } from './is-json';
-import { mendJson } from './mend-json';
+
+const mending = (): typeof import('./mend-json') => require('./mend-json');
 
 const MAX_ARGUMENT_BYTES = 8 * 1024 * 1024;
 export const MAX_ARGUMENT_DEPTH = 64;
@@ -20,7 +21,7 @@ export function readJson(text: string): JsonReading {
   try {
     value = JSON.parse(text);
   } catch {
-    const mended = mendJson(text);
+    const mended = mending().mendJson(text);
     if (mended && isJson(mended)) return readJson(mended);
     return { problem: `could not be read as valid JSON. Received: ${excerpt(text, 200)}` };
   }

@@ -7,8 +7,9 @@ import type { ChatModel, ModelReply, ModelRequest } from './chat-model';
 import { startsHostedCall } from './openai/responses/hosted-approvals';
 import { withRefusal } from './refusals';
 import { settleReply } from './settle-reply';
-import { SettledDeltas } from './settled-deltas';
 import { withoutStaleReasoning } from './stale-reasoning';
+
+const streaming = (): typeof import('./settled-deltas') => require('./settled-deltas');
 
 /** Why a reply is neither an answer nor a call: `note` is for the model, and `complaint` for the developer. */
 interface Flaw {
@@ -50,7 +51,7 @@ export function asSettled(model: ChatModel): Required<ChatModel> {
 
 async function generate(model: ChatModel, request: ModelRequest): Promise<ModelReply> {
   const { info } = model;
-  const deltas = request.onDelta && new SettledDeltas(request, info);
+  const deltas = request.onDelta && new (streaming().SettledDeltas)(request, info);
   let asked: ModelRequest = deltas ? { ...request, onDelta: deltas.onDelta } : request;
   let wasted: ModelReply | undefined;
   let isStripped = false;

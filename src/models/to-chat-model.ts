@@ -3,9 +3,10 @@ import type { Rule } from '../options/check-options';
 import { isAiSdkModel } from './ai-sdk/language-model';
 import type { AiSdkModel } from './ai-sdk/language-model';
 import type { ChatModel } from './chat-model';
-import { withFallbacks } from './fallbacks';
 import { initChatModel } from './init-chat-model';
 import { asSettled, settledModel } from './settled-model';
+
+const fallbacks = (): typeof import('./fallbacks') => require('./fallbacks');
 
 type OneModel = string | ChatModel | AiSdkModel;
 
@@ -30,7 +31,7 @@ const adapted = new WeakMap<AiSdkModel, ChatModel>();
 export function toChatModel(option: ModelOption): ChatModel {
   if (typeof option === 'string') return initChatModel(option);
   if ('generate' in option) return settledModel(option);
-  if (!isAiSdkModel(option)) return asSettled(withFallbacks(option.map(toChatModel)));
+  if (!isAiSdkModel(option)) return asSettled(fallbacks().withFallbacks(option.map(toChatModel)));
   if (!adapted.has(option)) adapted.set(option, initChatModel(option));
   return adapted.get(option)!;
 }

@@ -14,8 +14,9 @@ import type { RegistryOptions, RegistrySettings } from './environment';
 import { RejectedRounds } from './rejected-rounds';
 import type { CallOptions } from './run-options';
 import type { ToolkitEntry } from './scan/scanner';
-import { Standalone } from './standalone';
 import { REGISTRY_RULES, scanToolkits, ToolRegistry } from './tool-registry';
+
+const standalone = (): typeof import('./standalone') => require('./standalone');
 
 type Fields = Record<string, unknown>;
 
@@ -57,7 +58,7 @@ export class ToolNode<Context extends object = object, State = Fields> {
     const state = { ...initialState(this.fields), ...options.state, ...input };
     const open = openCalls(input).map((call) => toToolCall({ ...call, id: call.id || newCallId() }));
     const calls = open.length > MAX_CALLS ? open.map(asOneOfTooMany) : open;
-    const route = await Standalone.open(this.tools.lookup, this.settings, { ...options, state });
+    const route = await standalone().Standalone.open(this.tools.lookup, this.settings, { ...options, state });
     const round = { messages: input.messages, context: options.context, scope: route.environment.scope };
     const finished = this.rejected.take(round);
 

@@ -21,7 +21,8 @@ import type { ScannedTool } from './scan/scanned-tool';
 import type { ToolkitEntry } from './scan/scanner';
 import { ToolList } from './scan/tool-list';
 import { ERROR_POLICY } from './scan/tool-rules';
-import { Standalone } from './standalone';
+
+const standalone = (): typeof import('./standalone') => require('./standalone');
 
 /** One tool of a registry. */
 export interface RegisteredTool extends ToolDefinition {
@@ -94,7 +95,7 @@ export class ToolRegistry {
 
   /** The definitions of the tools that are `enabled` for this context and state. */
   async enabledDefinitions(options: CallOptions = {}): Promise<ToolDefinition[]> {
-    const { environment } = await Standalone.open(this.lookup, this.settings, options);
+    const { environment } = await standalone().Standalone.open(this.lookup, this.settings, options);
     return (await enabledTools(this.scanned, environment)).map((tool) => tool.definition);
   }
 
@@ -142,7 +143,7 @@ export class ToolRegistry {
     options: CallOptions,
     { settings = this.settings, lookup = this.lookup } = {},
   ): Promise<Answered | Failed> {
-    const route = await Standalone.open(lookup, settings, options);
+    const route = await standalone().Standalone.open(lookup, settings, options);
     return route.answer(toToolCall({ ...call, id: call.id || newCallId() }));
   }
 

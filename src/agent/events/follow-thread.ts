@@ -6,6 +6,7 @@ import { readEntries } from '../log/journal';
 import { isWait } from '../log/records';
 import type { Entry } from '../log/records';
 import { pausedResult, storedResult } from '../loop/ending';
+import { EventStream } from './event-stream';
 import type { EventSink } from './event-stream';
 import { Narrator } from './narrator';
 
@@ -13,8 +14,18 @@ import { Narrator } from './narrator';
 const LOCAL_POLL_MS = 30;
 const REMOTE_POLL_MS = 250;
 
+/** The events of the run under way on a thread, or `null` if there is none. */
+export async function follow(
+  agent: AgentSettings,
+  ref: ThreadRef,
+  { signal, detailed }: { signal?: AbortSignal; detailed?: boolean },
+): Promise<EventStream | null> {
+  if ((await agent.folds!.threads.describe(ref))?.status !== 'running') return null;
+  return new EventStream((sink, left) => followThread(agent, ref, { sink, signal: left, detailed }), signal);
+}
+
 /** Tells a thread's latest turn from its start, until its run stops. If nobody holds the thread, it ends without `done`. */
-export async function followThread(
+async function followThread(
   agent: AgentSettings,
   ref: ThreadRef,
   { sink, signal, detailed }: { sink: EventSink; signal: AbortSignal; detailed?: boolean },

@@ -8,7 +8,6 @@ import type { ProgressEvent } from '../../tools/environment';
 import type { Middleware, RunRequest } from '../../tools/middleware';
 import type { AgentSettings } from '../agent-settings';
 import type { EventSink } from '../events/event-stream';
-import { Narrator } from '../events/narrator';
 import { Conversation } from '../log/conversation';
 import { RootJournal } from '../log/journal';
 import type { Journal } from '../log/journal';
@@ -20,6 +19,8 @@ import { openingOf } from './opening';
 import type { Opening } from './opening';
 import { callInRun, createRun, environmentWithin } from './run';
 import type { RunParts } from './run';
+
+const narration = (): typeof import('../events/narrator') => require('../events/narrator');
 
 /** The key of the run option by which `agentTool` puts a sub-agent's run inside a call. */
 export const WITHIN = Symbol('within');
@@ -86,7 +87,7 @@ async function narrated(
     if (callbacks.length > 0) notify(callbacks, event);
     sink?.push(event);
   };
-  const narrator = new Narrator(conversation, emit, detailed);
+  const narrator = new (narration().Narrator)(conversation, emit, detailed);
   const listener = { live: narrator.live.bind(narrator), drained: sink?.drained.bind(sink), told: () => narrator.told };
   const progress = (event: ProgressEvent): void => (environment.progress(event), sink?.push(event));
   const key = journal === root && root.thread ? JSON.stringify(root.thread.ref) : undefined;

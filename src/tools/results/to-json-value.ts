@@ -1,5 +1,6 @@
 import type { Serialization } from '../../decorators/exposure';
-import { JsonWriter } from './json-writer';
+
+const writing = (): typeof import('./json-writer') => require('./json-writer');
 
 /**
  * Plain JSON data for an event or an artifact, without what the value's classes hide. It throws if any part of the
@@ -7,7 +8,7 @@ import { JsonWriter } from './json-writer';
  * @param received The call's arguments. Their `@Transform`s have run on the way in, and must not run again.
  */
 export function toJsonValue(value: unknown, received?: object, options?: Serialization): unknown {
-  const writer = new JsonWriter(options, received);
+  const writer = new (writing().JsonWriter)(options, received);
   writer.start(value);
   return writer.finish();
 }

@@ -13,9 +13,10 @@ import type { OptionRules } from '../../options/check-options';
 import { checkInjection, resolverOf } from '../../container/container';
 import type { ServiceContainer } from '../../container/container';
 import { adopt } from './framework';
-import { scanReturns } from './scan-returns';
 import { scanSignature } from './scan-signature';
 import type { ScannedTool } from './scanned-tool';
+
+const returns = (): typeof import('./scan-returns') => require('./scan-returns');
 
 /** A class with `@Tool` methods, an instance of one, or some of its tools: `{ toolkit, only: ['book_course'] }`. */
 export type ToolkitEntry = Class | object | { toolkit: Class | object; only?: readonly string[] };
@@ -117,7 +118,7 @@ function* scanToolkit(
       toolkit: className.replace(/^createTool\(.*/s, 'createTool'),
       definition,
       options: options.readOnly ? { ...options, idempotent: true } : options,
-      returns: options.returns && scanReturns(options.returns, { where, toolkit: prototype, method }),
+      returns: options.returns && returns().scanReturns(options.returns, { where, toolkit: prototype, method }),
       method,
       owner: prototype.constructor as Class,
       resolve,
