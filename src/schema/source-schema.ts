@@ -13,7 +13,7 @@ import { copy, isObject } from '../json/json-value';
 import { lintJsonSchema } from './lint-json-schema';
 import { isUserClass } from './shape';
 import { Shapes } from './shapes';
-import { standardBlueprint } from './standard-schema';
+import { standardBlueprint, standardOf } from './standard-schema';
 import type { Standard } from './standard-schema';
 import { resolvePointer } from './structure/rule';
 
@@ -73,7 +73,7 @@ export function declaredBlueprint(
   { where, report, ofStandard }: { where: string; report: Report; ofStandard(standard: Standard): Blueprint },
 ): Blueprint | undefined {
   const refuse = (mistake: string): undefined => void report(`${where}: ${mistake}`);
-  const standard = (source as { '~standard'?: Standard })['~standard'];
+  const standard = standardOf(source);
   // A JSON Schema that zod wrote carries the Standard interface too, unlisted. It counts as JSON Schema.
   if (standard && !(isPlainObject(source) && '$schema' in source)) {
     try {

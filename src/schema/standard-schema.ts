@@ -17,8 +17,32 @@ export interface Standard {
   jsonSchema?: Record<'input' | 'output', (options: { target: string; libraryOptions?: object }) => JsonSchema>;
 }
 
+/** What a zod schema has beside that. */
+interface ZodSchema {
+  _zod: { run(payload: { value: unknown; issues: [] }, how: { async: true }): Result | Promise<Result> };
+  safeParseAsync(value: unknown): Promise<{ data?: unknown; error?: Result }>;
+}
+
 const ALL_CONSTRAINTS = [...CONSTRAINTS.keys()];
 const ALL_BUT_FORMAT = ALL_CONSTRAINTS.filter((keyword) => keyword !== 'format');
+
+/** The Standard interface of a schema, if it has one. */
+export function standardOf(source: unknown): Standard | undefined {
+  const { '~standard': standard, _zod } = Object(source) as Partial<ZodSchema> & { '~standard'?: Standard };
+  if (!standard || !_zod) return standard;
+  // zod's `validate` first tries without waiting. It drops the promise of a refinement, whose rejection ends the process.
+  const validate = (value: unknown): Result | Promise<Result> => {
+    const ran = _zod.run({ value, issues: [] }, { async: true });
+    if (!('then' in ran)) return ran.issues!.length > 0 ? standard.validate(value) : ran;
+    return ran.then(async (result) => {
+      if (result.issues!.length === 0) return result;
+      // Only a whole parse puts the issues into words.
+      const { data, error } = await (source as ZodSchema).safeParseAsync(value);
+      return { value: data, issues: error?.issues };
+    });
+  };
+  return { vendor: standard.vendor, jsonSchema: standard.jsonSchema, validate };
+}
 
 /** Throws if the library cannot express the schema as JSON Schema. */
 export function standardBlueprint(standard: Standard): Blueprint {

@@ -172,3 +172,23 @@ describe('a zod schema', () => {
     expect(await feedback(schema, { x: 'ab' })).toContain('- x:');
   });
 });
+
+describe("zod's refinement that returns a promise", () => {
+  const known = (exists) => ofSource(z.object({ id: z.string().refine(exists, 'No such order') }));
+
+  test('runs once for a valid value, and its failure is the failure of the check', async () => {
+    const exists = jest.fn().mockResolvedValueOnce(true).mockRejectedValue(new Error('The database is down.'));
+    expect(await accepted(known(exists), { id: 'a' })).toEqual({ id: 'a' });
+    await expect(known(exists).check({ id: 'a' })).rejects.toThrow('The database is down.');
+    expect(exists).toHaveBeenCalledTimes(2);
+  });
+
+  test('gives its message', async () => {
+    expect(
+      await feedback(
+        known(async () => false),
+        { id: 'a' },
+      ),
+    ).toMatch('No such order');
+  });
+});
