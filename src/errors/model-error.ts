@@ -24,7 +24,7 @@ export class ModelError extends ToolwrightError {
    * not take, such as an image or filtered text. An agent then sends less, and goes on.
    */
   readonly refused?: 'overflow' | 'content';
-  /** For an overflow: the model's window and the size of the request, where the provider stated them. */
+  /** For an overflow, or a request that passes a rate limit by itself: the limit and its size, where those were stated. */
   readonly tokens?: { limit?: number; sent?: number };
 
   constructor(message: string, details: ModelErrorDetails) {

@@ -1,4 +1,5 @@
 import { ModelError } from '../errors';
+import type { ChatModel } from './chat-model';
 
 // Providers share no codes for these, so their words are matched.
 
@@ -13,13 +14,18 @@ const OVERFLOW = anyOf(
   /(input|prompt) (token count|tokens?|length).{0,40}(exceed|must be|should be|is greater)/,
   /exceeded model token limit|too many (input )?tokens|token.limit.exceeded/,
   /reduce the length of the (messages|prompt|input)|(content|output|text)'?: string too long/,
+  /'(messages|input)': array too long/,
 );
 const FILTERED = anyOf(
   /content.?(filter|policy|management|exists risk)|data.?inspection.?failed|prohibited.content|invalid_prompt/,
   /\bflagged\b|(inappropriate|sensitive|unsafe) content|safety (system|reasons|filter)|was filtered/,
 );
 const MEDIUM = /\b(images?|image_url|input_image|files?|input_file|pdfs?|documents?|audio|video|media|multi-?modal)\b/;
-const MEDIA = anyOf(MEDIUM, /invalid_image|image_parse|mime.?type|(?<!-)\bvision\b|content.{0,3} must be a string/);
+const MEDIA = anyOf(
+  MEDIUM,
+  /invalid_image|image_parse|mime.?type|(?<!-)\bvision\b|content.{0,3} must be a string/,
+  /\b(download|fetch|retriev)(ing|e)?\b.{0,40}(\bur[li]\b|https?:)/,
+);
 const NO_MEDIA =
   /(image|audio|file|multi-?modal) input|support (image|vision|multi-?modal)|(load|decode|process) image/i;
 const ABOUT_SETUP = /schema|\btools[.[]|api.?key|model.{0,80}(not found|not exist)/i;
@@ -42,10 +48,11 @@ interface Facts {
   code?: string;
 }
 
-/** Whether the words of an error blame the messages, and for an overflow the sizes that they state. */
+/** Whether the words of an error blame the messages, and the sizes that they state of a request that is too large. */
 export function refusalIn(detail: string, { status, code = '' }: Facts): Pick<ModelError, 'refused' | 'tokens'> {
   const text = `${code} ${detail.slice(0, 4000)}`;
-  if (status === 401 || status === 402 || status === 429 || RATE_LIMIT.test(text)) return {};
+  if (status === 401 || status === 402) return {};
+  if (status === 429 || RATE_LIMIT.test(text)) return /too large/i.test(text) ? { tokens: tokensIn(text) } : {};
   const isAboutMedia = MEDIA.test(text) && !ABOUT_SETUP.test(text);
   if (OVERFLOW.test(text) || (status === 413 && !isAboutMedia)) return { refused: 'overflow', tokens: tokensIn(text) };
   // Under other statuses, a file or an image is as likely to be the server's own.
@@ -78,6 +85,9 @@ export function withRefusal(error: unknown, provider: string): unknown {
   if (!refusal.refused) return error;
   return Object.assign(new ModelError(message, { provider, ...facts, ...refusal }), { cause: error });
 }
+
+/** The model whose refusal an error is, since it may have stood in for another. */
+export const refusers = new WeakMap<object, ChatModel['info']>();
 
 function tokensIn(words: string): ModelError['tokens'] {
   const text = words.replace(/(?<=\d),(?=\d{3})/g, '');

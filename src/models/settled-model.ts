@@ -5,7 +5,7 @@ import { addUsage, NO_USAGE } from '../messages/usage';
 import { toolCalledInText } from './call-as-text';
 import type { ChatModel, ModelReply, ModelRequest } from './chat-model';
 import { startsHostedCall } from './openai/responses/hosted-approvals';
-import { withRefusal } from './refusals';
+import { refusers, withRefusal } from './refusals';
 import { settleReply } from './settle-reply';
 import { withoutStaleReasoning } from './stale-reasoning';
 
@@ -65,7 +65,11 @@ async function generate(model: ChatModel, request: ModelRequest): Promise<ModelR
       const messages: ModelRequest['messages'] | undefined = isStripped
         ? undefined
         : withoutStaleReasoning(error, asked.messages);
-      if (!messages) throw withRefusal(error, info?.provider ?? 'custom');
+      if (!messages) {
+        const thrown = withRefusal(error, info?.provider ?? 'custom');
+        if (thrown instanceof ModelError) refusers.set(thrown, info);
+        throw thrown;
+      }
       [asked, isStripped] = [{ ...asked, messages }, true];
       continue;
     }

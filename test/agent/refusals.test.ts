@@ -86,6 +86,74 @@ test('a file at an address that overflows is left out, and teaches no limit', as
   expect(model.taken.at(-1).messages.at(-1).content).toBe(words(20_000));
 });
 
+test('a request of too many bytes loses its inline media, the older first, and teaches no limit', async () => {
+  const tooLarge = () => new ModelError('Too large.', { provider: 'p', status: 413, refused: 'overflow' });
+  const model = behind((request) => sizeOf(request) > 100_000 && tooLarge());
+  const agent = createAgent({ model, threads: new InMemoryThreads() });
+  const photo = (bytes) => ({ messages: [humanMessage([{ type: 'image', url: `data:image/png;base64,${bytes}` }])] });
+  const lastSent = () => JSON.stringify(model.taken.at(-1).messages);
+  for (const input of ['I am in Oslo.', photo('A'.repeat(60_000)), photo('B'.repeat(60_000))])
+    await agent.invoke(input, onThread);
+  expect([lastSent().includes('AAAA'), lastSent().includes('BBBB')]).toEqual([false, true]);
+  await agent.invoke(photo('C'.repeat(200_000)), onThread);
+  await agent.invoke(words(50_000), onThread);
+  expect([lastSent().includes('Oslo'), lastSent().includes(words(50_000))]).toEqual([true, true]);
+});
+
+test('a request that passes a rate limit by itself fails its turn, and is compacted for the next', async () => {
+  const limited = (sent) =>
+    new ModelError('Too large for a minute.', {
+      provider: 'p',
+      status: 429,
+      retryable: true,
+      tokens: { limit: 10_000, sent },
+    });
+  const model = behind(
+    (request) => sizeOf(request) > 40_000 && limited(sizeOf(request) / 4),
+    ({ messages }) => (messages.length === 1 ? calls('load') : 'ok'),
+  );
+  const agent = createAgent({ model, threads: new InMemoryThreads(), toolkits: [tool('load', () => words(60_000))] });
+  await expect(agent.invoke('Load it.', onThread)).rejects.toMatchObject({ retryable: true });
+  expect((await agent.invoke('Hello?', onThread)).output).toBe('ok');
+});
+
+describe('what a fallback refuses', () => {
+  function during(refuse) {
+    const state = { isDown: true };
+    const first = behind(
+      () => state.isDown && new ModelError('Down.', { provider: 'p', retryable: true }),
+      undefined,
+      'first',
+    );
+    const second = behind(refuse);
+    const agent = createAgent({ model: [first, second], threads: new InMemoryThreads() });
+    return { state, first, second, send: (input) => agent.invoke(input, onThread) };
+  }
+
+  test('for its length sets no limit for the first model', async () => {
+    const { state, first, send } = during((request) => sizeOf(request) > 20_000 && overflow());
+    await send(words(40_000));
+    state.isDown = false;
+    await send(words(50_000));
+    expect(first.taken.at(-1).messages.at(-1).content).toBe(words(50_000));
+  });
+
+  test('for its content stays withheld from it alone', async () => {
+    const { state, first, second, send } = during(
+      ({ messages }) => JSON.stringify(messages).includes('FORBIDDEN') && refusal(),
+    );
+    state.isDown = false;
+    await send('I am in Oslo.');
+    state.isDown = true;
+    await expect(send('FORBIDDEN')).rejects.toThrow('Filtered.');
+    for (const text of ['Sorry.', 'Where am I?']) await send(text);
+    expect(JSON.stringify(second.taken.at(-1).messages)).toMatch(/Oslo.*was withheld.*Sorry.*"ok".*Where am I/);
+    state.isDown = false;
+    await send('And now?');
+    expect(JSON.stringify(first.taken.at(-1).messages)).toMatch('FORBIDDEN');
+  });
+});
+
 describe('after a refusal of content', () => {
   const image = (name) => ({ type: 'image', url: `https://example.com/${name}.png` }) as const;
   const refusing = (word, answer?, name?) =>
@@ -128,6 +196,47 @@ describe('after a refusal of content', () => {
     expect(model.refused.length).toBeLessThanOrEqual(4);
     await agent.invoke('Sorry.', onThread);
     expect(shown(model)).toMatch(/Oslo.*"ok".*was withheld.*Sorry/);
+  });
+
+  test("the model's own last answer goes alone", async () => {
+    const model = refusing(
+      () => 'FORBIDDEN',
+      ({ messages }) => (messages.at(-1).content === 'A story.' ? 'FORBIDDEN' : 'ok'),
+    );
+    const agent = createAgent({ model, threads: new InMemoryThreads() });
+    for (const text of ['I am in Oslo.', 'A story.', 'Where am I?']) await agent.invoke(text, onThread);
+    expect(shown(model)).toMatch(/Oslo.*"ok".*A story.*reply was withheld.*Where am I/);
+  });
+
+  describe('that comes as an empty reply', () => {
+    const usage = { inputTokens: 10, outputTokens: 0 };
+    function filtered() {
+      const model = behind(
+        () => false,
+        ({ messages }) =>
+          JSON.stringify(messages).includes('FORBIDDEN')
+            ? { text: '', finish: 'refusal', usage }
+            : { text: 'ok', usage },
+      );
+      const agent = createAgent({ model, threads: new InMemoryThreads() });
+      return { model, send: (text) => agent.invoke(text, onThread) };
+    }
+
+    test('its turn ends at once, and the next is answered without it', async () => {
+      const { model, send } = filtered();
+      await send('I am in Oslo.');
+      expect([(await send('FORBIDDEN')).stopReason, model.taken.length]).toEqual(['refusal', 2]);
+      expect(await send('Sorry.')).toMatchObject({ output: 'ok', usage: { inputTokens: 20 } });
+      expect(shown(model)).toMatch(/Oslo.*"ok".*was withheld.*Sorry/);
+    });
+
+    test('a second message that is refused by itself hides nothing else', async () => {
+      const { model, send } = filtered();
+      for (const text of ['I am in Oslo.', 'FORBIDDEN']) await send(text);
+      expect((await send('FORBIDDEN again')).stopReason).toBe('refusal');
+      expect((await send('Sorry.')).output).toBe('ok');
+      expect(shown(model)).toMatch('Oslo');
+    });
   });
 
   test('old text that the filter has come to refuse goes in the last attempt', async () => {

@@ -40,6 +40,7 @@ describe('a refused request', () => {
     ['input length and `max_tokens` exceed context limit: 7000 + 2000 > 8000', { limit: 8000 }],
     ['Range of input length should be [1, 8000]', { limit: 8000 }],
     ['Input is too long for requested model.', undefined],
+    ["Invalid 'messages': array too long. Expected an array with maximum length 2048", undefined],
     ['Please reduce the length of the messages or completion.', undefined],
     ['The number of tokens to keep from the initial prompt is greater than the context length.', undefined],
   ])('is an overflow when told %j', async (message, tokens) => {
@@ -49,6 +50,8 @@ describe('a refused request', () => {
   test.each([
     [400, 'messages[5]: unknown variant `image_url`, expected `text`'],
     [400, 'Error while downloading https://example.invalid/a.png.', 'invalid_image_url'],
+    [400, 'Error while downloading https://example.invalid/a.', 'invalid_value'],
+    [400, 'Cannot fetch content from the provided URL.'],
     [400, 'messages[1].content must be a string'],
     [400, 'The PDF specified was not valid.'],
     [400, 'The prompt was filtered.', 'content_filter'],
@@ -74,6 +77,26 @@ describe('a refused request', () => {
     [403, 'Your request was blocked.'],
   ])('blames no message under %d and %j', async (status, message) => {
     expect((await errorFor(status, { message })).refused).toBeUndefined();
+  });
+
+  test('that passes a rate limit by itself has its sizes, and one that must only wait has none', async () => {
+    const alone = 'Request too large for m on tokens per min (TPM): Limit 8000, Requested 12100.';
+    expect(await errorFor(429, { message: alone })).toMatchObject({
+      retryable: true,
+      refused: undefined,
+      tokens: both,
+    });
+    const busy = 'Rate limit reached for m on tokens per min (TPM): Limit 8000, Used 7000, Requested 2000.';
+    expect((await errorFor(429, { message: busy })).tokens).toBeUndefined();
+  });
+
+  test('is an overflow if the window was full before the first word', async () => {
+    const { ask } = await served(
+      'compatible:m',
+      ['', 'Half'].map((text) => chatReply(text, 'model_context_window_exceeded')),
+    );
+    expect(await rejection(ask())).toMatchObject({ refused: 'overflow' });
+    expect(await ask()).toMatchObject({ finish: 'length', message: { content: 'Half' } });
   });
 
   test("is not judged by the model's name", async () => {

@@ -217,3 +217,14 @@ describe('an output schema', () => {
     expect((await bodyOf('ollama:m', { outputSchema })).response_format.json_schema).toEqual(format);
   });
 });
+
+test('a reply with over 128 calls goes back as several, each followed by its results', async () => {
+  const ids = Array.from({ length: 300 }, (_, index) => `c${index}`);
+  const { messages } = await bodyOf('compatible:m', {
+    messages: [...hello, ...round(calling(...ids.map((id) => [id])))],
+  });
+  const batches = [ids.slice(0, 128), ids.slice(128, 256), ids.slice(256)];
+  expect(messages.slice(1).map((message) => message.tool_call_id ?? message.tool_calls.map(({ id }) => id))).toEqual(
+    batches.flatMap((batch) => [batch, ...batch]),
+  );
+});

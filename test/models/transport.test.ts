@@ -155,10 +155,18 @@ describe('a model', () => {
     await expect(ask()).rejects.toThrow('Cannot POST /v1/chat/completions?version=2&api-key=[key]. ');
   });
 
-  test('does not wait an hour to retry', async () => {
-    const { ask, server } = await serve([refusal(429, {}, { 'retry-after': '3600' })], { maxRetries: 2 });
-    expect(await rejection(ask())).toMatchObject({ status: 429, retryable: true });
-    expect(server.requests).toHaveLength(1);
+  test.each([{ 'retry-after': '3600' }, { 'retry-after-ms': '3600000' }])(
+    'does not wait an hour for %j',
+    async (headers) => {
+      const { ask, server } = await serve([refusal(429, {}, headers)], { maxRetries: 2 });
+      expect(await rejection(ask())).toMatchObject({ status: 429, retryable: true });
+      expect(server.requests).toHaveLength(1);
+    },
+  );
+
+  test('reads the first event behind a byte order mark', async () => {
+    const text = `\ufeff${eventText([chatChunk({ content: 'Oh. ' }), hi])}`;
+    expect((await (await serve([raw('text/event-stream', text)])).stream()).message.content).toBe('Oh. Hi');
   });
 
   test('reads past comments, empty events, CRLF and a missing last blank line', async () => {

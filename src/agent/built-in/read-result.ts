@@ -28,7 +28,7 @@ export const READ_RESULT: BuiltInSpec<{ handle: string; offset?: number; query?:
       message.role === 'tool' ? message.toolCallId === handle : message.role === 'user' && handleOf(at) === handle,
     );
     const result = transcript.messages[index];
-    if (!result || sight.withheld.get(modelKeyOf(run))?.text.includes(index))
+    if (!result || sight.withheld.get(modelKeyOf(run.model.info))?.text.includes(index))
       throw new ToolException('This conversation has no result with that handle.');
     const text = textOf(result.content);
     if (offset > text.length) throw new ToolException(`The result has only ${text.length} characters.`);

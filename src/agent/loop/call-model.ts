@@ -34,8 +34,8 @@ export async function callModel(run: Run): Promise<void> {
   const fitting = new Fitting(run, { system, tools });
   if (fitting.isOverLimit()) await fitting.compact();
   const step = conversation.length;
-  let reply: ModelReply | undefined;
-  while (!reply) {
+  let reply: ModelReply;
+  for (;;) {
     const messages = [...system, ...window.messages(fitting.view)];
     try {
       reply = await generate(run, run.model, {
@@ -43,10 +43,11 @@ export async function callModel(run: Run): Promise<void> {
         messages,
         tools: window.hasHandles ? catalogue.withReader(tools) : tools,
       });
+      if (fitting.accepts(reply)) break;
     } catch (error) {
       if (!(await fitting.sendLess(error))) throw error;
-      listener?.live({ type: 'reset' });
     }
+    listener?.live({ type: 'reset' });
   }
   const { message, finish, usage } = reply;
   await journal.append(...fitting.learnt(), {

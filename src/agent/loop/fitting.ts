@@ -1,9 +1,13 @@
 import { ModelError, UsageError } from '../../errors';
 import type { Message } from '../../messages/message';
 import type { ToolDefinition } from '../../messages/tool-definition';
+import type { ChatModel, ModelReply } from '../../models/chat-model';
+import { refusers } from '../../models/refusals';
 import type { Compaction, Entry, Withheld } from '../log/records';
 import { NONE_WITHHELD } from '../log/sight';
+import { hasMedia } from '../window/model-window';
 import type { View } from '../window/model-window';
+import { counted } from './generate';
 import type { Run } from './run';
 
 // A conversation that the provider takes as it is needs none of these files.
@@ -16,7 +20,7 @@ const SUMMARY_SHARE = 0.15;
 const REQUEST_SHARE = 0.85;
 
 /** The name under which a thread remembers what a model takes. */
-export function modelKeyOf({ model: { info } }: Run): string {
+export function modelKeyOf(info: ChatModel['info']): string {
   return info ? `${info.provider}:${info.model}` : 'custom';
 }
 
@@ -24,7 +28,7 @@ export function tokenLimitOf(run: Run): number {
   const { limits } = run.conversation.sight;
   return Math.min(
     run.agent.budget?.maxTokens ?? Infinity,
-    (limits.size > 0 && limits.get(modelKeyOf(run))) || Infinity,
+    (limits.size > 0 && limits.get(modelKeyOf(run.model.info))) || Infinity,
   );
 }
 
@@ -39,6 +43,9 @@ export class Fitting {
   private learntLimit?: number;
   private overflows = 0;
   private attempts?: Withheld[];
+  /** The model that refused, which may stand in for the run's own. */
+  private refuser?: string;
+  private readonly wasted: Entry[] = [];
 
   constructor(
     private readonly run: Run,
@@ -46,7 +53,10 @@ export class Fitting {
   ) {
     const { compaction, withheld } = run.conversation.sight;
     this.limit = tokenLimitOf(run);
-    this.view = { compaction, withheld: (withheld.size > 0 && withheld.get(modelKeyOf(run))) || NONE_WITHHELD };
+    this.view = {
+      compaction,
+      withheld: (withheld.size > 0 && withheld.get(modelKeyOf(run.model.info))) || NONE_WITHHELD,
+    };
     this.stored = this.view;
   }
 
@@ -64,27 +74,64 @@ export class Fitting {
 
   /** Takes the error of a model call, and says whether there is a smaller view to try. */
   async sendLess(error: unknown): Promise<boolean> {
-    if (!(error instanceof ModelError) || !error.refused) return false;
-    if (error.refused === 'overflow') {
-      const compaction = await this.smaller(this.limitAfter(error), false);
-      if (compaction) this.view = { ...this.view, compaction };
-      return compaction !== undefined;
+    if (!(error instanceof ModelError)) return false;
+    // Waiting does not help a request that passes a rate limit by itself.
+    const refused = error.refused ?? (error.tokens?.sent && this.wasStuck() ? 'overflow' : undefined);
+    if (!refused) return false;
+    const { conversation, model } = this.run;
+    const isFirst = this.refuser === undefined;
+    this.refuser = modelKeyOf(refusers.get(error) ?? model.info);
+    const known = conversation.sight.withheld.get(this.refuser);
+    if (isFirst && known && known !== this.view.withheld) {
+      this.stored = { ...this.stored, withheld: known };
+      return this.withhold(known);
     }
-    const withheld = (this.attempts ??= withholding().withholdingAttempts(this.run.conversation, this.view)).shift();
-    if (withheld) this.view = { ...this.view, withheld };
-    return withheld !== undefined;
+    if (refused === 'content') return this.withholdMore();
+    const isAboutBytes = error.status === 413 && !error.tokens;
+    if (isAboutBytes && this.withhold(withholding().withFewerBytes(conversation, this.view))) return true;
+    const compaction = await this.smaller(this.limitAfter(error), false);
+    if (compaction) this.view = { ...this.view, compaction };
+    return compaction !== undefined;
+  }
+
+  /**
+   * Says whether a reply stands. Some filters answer with an empty refusal in place of an error. That ends its turn,
+   * but in the next one it is the history that may be at fault.
+   */
+  accepts({ finish, message, usage }: ModelReply): boolean {
+    if (finish !== 'refusal' || message.content !== '' || !this.wasStuck()) return true;
+    const canTry = this.withholdMore();
+    if (canTry) this.wasted.push({ type: 'usage', usage: counted(usage) });
+    else this.view = { ...this.view, withheld: this.stored.withheld };
+    return !canTry;
   }
 
   /** The records of what the accepted request has shown. */
   learnt(): Entry[] {
     const { view, stored, learntLimit } = this;
     if (view === stored) return [];
-    const model = modelKeyOf(this.run);
-    const entries: Entry[] = [];
+    const model = this.refuser ?? modelKeyOf(this.run.model.info);
+    const entries = [...this.wasted];
     if (learntLimit) entries.push({ type: 'limit', model, tokens: learntLimit });
     if (view.compaction !== stored.compaction) entries.push({ type: 'compaction', ...view.compaction });
     if (view.withheld !== stored.withheld) entries.push({ type: 'withhold', model, ...view.withheld });
     return entries;
+  }
+
+  /** The turn before this one came to no answer. */
+  private wasStuck(): boolean {
+    const last = this.run.conversation.turns.at(-2);
+    return last !== undefined && !last.isDirect && (last.round?.calls.length !== 0 || last.round.finish === 'refusal');
+  }
+
+  private withholdMore(): boolean {
+    this.attempts ??= withholding().withholdingAttempts(this.run.conversation, this.view);
+    return this.withhold(this.attempts.shift());
+  }
+
+  private withhold(withheld: Withheld | undefined): boolean {
+    if (withheld) this.view = { ...this.view, withheld };
+    return withheld !== undefined;
   }
 
   /** In our own count: the stated window, scaled by how the provider counted, and in any case less than was refused. */
@@ -93,11 +140,8 @@ export class Fitting {
     const scale = sent ? Math.min(Math.max((fixed + messages) / sent, 0.5), 2.5) : 1;
     const stated = limit ? Math.floor(limit * scale * REQUEST_SHARE) : undefined;
     const next = Math.min(stated ?? Infinity, Math.floor(fixed + messages * (this.overflows++ === 0 ? 0.75 : 0.5)));
-    // The size of a file is anybody's guess, so a request that holds one says nothing about the window.
-    const hasFile = this.run.window
-      .messages(this.view)
-      .some(({ content }) => typeof content !== 'string' && content.some(({ type }) => type === 'file'));
-    this.learntLimit = hasFile ? stated : next;
+    // The size of an image or a file is anybody's guess, so a request that holds one says nothing about the window.
+    this.learntLimit = this.run.window.messages(this.view).some(hasMedia) ? stated : next;
     return next;
   }
 

@@ -8,6 +8,9 @@ import { inTurns } from '../../role-order';
 import type { Target } from '../../target';
 import type { ChatData } from './chat-reader';
 
+/** OpenAI's models make more calls in a reply than it takes back in one. */
+const MAX_CALLS = 128;
+
 export function chatHistory(target: Target): (messages: readonly Message[]) => object[] {
   const { preset } = target;
   const takes = (part: MediaPart): boolean => {
@@ -19,7 +22,7 @@ export function chatHistory(target: Target): (messages: readonly Message[]) => o
     contentFor(typeof content === 'string' ? content : content.map((part) => partFor(part, takes)), preset);
 
   return (given) => {
-    const messages = mediaAfterResults(given, takes);
+    const messages = inBatches(mediaAfterResults(given, takes));
     const entries: object[] = [];
     let kept: Set<string> | undefined;
     for (const message of preset.strictTurns ? inTurns(messages) : messages) {
@@ -34,6 +37,18 @@ export function chatHistory(target: Target): (messages: readonly Message[]) => o
     }
     return entries;
   };
+}
+
+/** Splits a reply with too many calls into several, each followed by its results. */
+function inBatches(messages: readonly Message[]): readonly Message[] {
+  const at = messages.findIndex((message) => message.role === 'assistant' && message.toolCalls?.[MAX_CALLS]);
+  if (at < 0) return messages;
+  const reply = messages[at] as Required<AssistantMessage>;
+  const end = at + 1 + MAX_CALLS;
+  return [
+    ...messages.slice(0, end).with(at, { ...reply, toolCalls: reply.toolCalls.slice(0, MAX_CALLS) }),
+    ...inBatches([{ ...reply, content: '', toolCalls: reply.toolCalls.slice(MAX_CALLS) }, ...messages.slice(end)]),
+  ];
 }
 
 function wireReply(message: AssistantMessage, target: Target): object {

@@ -115,9 +115,17 @@ export class ChatReader implements ReplyReader {
     if (message) this.takeMessage(message);
     const error = choice?.error ?? x_groq?.error;
     if (error) throw reportedFailure(error);
+    // Z.ai says so, with status 200, of a request that is too long.
+    if (choice?.finish_reason === 'model_context_window_exceeded' && !this.hasSaid()) {
+      throw reportedFailure(choice.finish_reason);
+    }
     if (choice?.finish_reason) this.finish = finishAfter(choice.finish_reason, this.finish);
     // OpenRouter calls a cut reply "tool_calls", and tells the truth only here.
     if (choice?.native_finish_reason) this.finish = finishAfter(choice.native_finish_reason, this.finish);
+  }
+
+  private hasSaid(): boolean {
+    return this.calls.length > 0 || this.said.text !== '';
   }
 
   private takeMessage(message: WireMessage): void {

@@ -54,7 +54,8 @@ export function createClient(settings: object, { isOpenAI }: { isOpenAI: boolean
     override async shouldRetry(response: Response): Promise<boolean> {
       // llama.cpp gives this status for messages that it will never take.
       if (response.status === 500 && blamesMessages(await response.clone().text().catch(String))) return false;
-      const wait = askedWait(response.headers.get('retry-after')) ?? 0;
+      const { headers } = response;
+      const wait = Number(headers.get('retry-after-ms')) || (askedWait(headers.get('retry-after')) ?? 0);
       return wait > LONGEST_RETRY_WAIT_MS ? false : super.shouldRetry(response);
     }
   }

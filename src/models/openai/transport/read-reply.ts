@@ -132,6 +132,7 @@ function eventFraming(reader: PayloadReader, status: number): Framing {
   });
   return {
     feed(text) {
+      if (opening === '') text = text.trimStart();
       if (events === 0) opening += text;
       parser.feed(text);
       return closed;
