@@ -19,18 +19,20 @@ export function installTools(issue: (name: string, json: string) => number, seed
     return value;
   }
 
-  const call = (name: string, args: unknown[]): Promise<unknown> =>
-    new Promise((resolve, reject) => {
-      if (args.length > 1) throw new TypeError(`tools.${name} takes one object of named arguments.`);
-      const json = stringify(args[0] ?? {}, function (this: Record<string, unknown>, key, value) {
-        const original = this[key];
-        return exactly(key, original instanceof Date && value === null ? NaN : value);
-      });
-      // Made here, so that it has the line of the call.
-      const error = new Error();
+  // A mistake in the arguments is thrown at once, since a script that does not await the call would never see it.
+  function call(name: string, args: unknown[]): Promise<unknown> {
+    if (args.length > 1) throw new TypeError(`tools.${name} takes one object of named arguments.`);
+    const json = stringify(args[0] ?? {}, function (this: Record<string, unknown>, key, value) {
+      const original = this[key];
+      return exactly(key, original instanceof Date && value === null ? NaN : value);
+    });
+    // Made here, so that it has the line of the call.
+    const error = new Error();
+    return new Promise((resolve, reject) => {
       const fail = (message: string): void => reject(Object.assign(error, { name: 'ToolError', message }));
       open.set(issue(name, json), [resolve, fail]);
     });
+  }
 
   const isProtocol = (name: string | symbol): boolean => typeof name === 'symbol' || /^(then|toJSON)$/.test(name);
   // Any other name is passed on, since only the application knows which tools are enabled at the time of the call.

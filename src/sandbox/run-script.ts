@@ -27,6 +27,7 @@ interface Script {
   memoryMb: number;
   maxOutputChars: number;
   consoleSource: string;
+  watcherSource: string;
   tools?: { source: string; seed: Seed; maxCalls: number };
 }
 
@@ -69,7 +70,7 @@ export async function runScript(script: Script, newEngine: NewEngine, host: Host
   function install(
     source: string,
     callback: (...values: QuickJSHandle[]) => QuickJSHandle | void,
-    setting: number,
+    setting = 0,
   ): QuickJSHandle {
     const installer = context.evalCode(`((__name) => ${source})((value) => value)`, 'host.js').unwrap();
     const args = [context.newFunction('host', callback), context.newNumber(setting)];
@@ -96,10 +97,10 @@ export async function runScript(script: Script, newEngine: NewEngine, host: Host
     return context.newNumber(issued++);
   }
 
-  function printed(): string {
+  function printed(room = maxOutputChars): string {
     const text = output.slice(0, -1);
-    if (text.length <= maxOutputChars) return text;
-    return `${text.slice(0, maxOutputChars).toWellFormed()}\n[The output was cut at ${maxOutputChars} characters.]`;
+    if (text.length <= room) return text;
+    return `${text.slice(0, room).toWellFormed()}\n[The output was cut at ${room} characters.]`;
   }
 
   const outOfMemory = `The script was stopped at its memory limit of ${memoryMb} MB.`;
@@ -122,6 +123,8 @@ export async function runScript(script: Script, newEngine: NewEngine, host: Host
   }
 
   const log = install(script.consoleSource, write, maxOutputChars + 1);
+  let dropped: QuickJSHandle | undefined;
+  install(script.watcherSource, (error) => void (dropped ??= error.dup()));
   const deliver = tools && install(tools.source, issue, tools.seed.random);
   let delivered = 0;
 
@@ -134,6 +137,7 @@ export async function runScript(script: Script, newEngine: NewEngine, host: Host
       const state = context.getPromiseState(promise);
       if (state.type === 'rejected') failWith(state.error);
       if (delivered === issued) {
+        if (dropped) failWith(dropped);
         return state.type === 'pending' ? fail('The script waits for a promise that never settles.') : state.value;
       }
       const json = JSON.stringify(await host.ask<Delivery>(calls.splice(0)));
@@ -158,8 +162,16 @@ export async function runScript(script: Script, newEngine: NewEngine, host: Host
     let value = await settled(context.getProp(await settled(result.value), 'value'));
     // Or a whole function, `async () => { … }`, which they expect to be called.
     if (tools && issued === 0 && context.typeof(value) === 'function') value = await settled(callWith(value));
+    const logged = output;
+    output = '';
     if (context.typeof(value) !== 'undefined') callWith(log, value);
-    return printed() || 'The script ran, with no output. End it with an expression, or use console.log.';
+    // Long logs must not push the value out: it may take half of the room, or all that they leave.
+    const last = printed(Math.max(Math.floor(maxOutputChars / 2), maxOutputChars - logged.length));
+    output = logged;
+    const text = [printed(maxOutputChars - Math.min(last.length, maxOutputChars >> 1)), last]
+      .filter(Boolean)
+      .join('\n');
+    return text || 'The script ran, with no output. End it with an expression, or use console.log.';
   } finally {
     Date.now = realNow;
   }

@@ -4,6 +4,7 @@ import { wholeNumber } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
 import { installConsole } from './install-console';
 import { installTools } from './install-tools';
+import { watchForEach } from './watch-for-each';
 import { runIsolated } from './run-isolated';
 import { prepareEngine, runScript } from './run-script';
 import type { Delivery, IssuedCall, Seed } from './run-script';
@@ -60,6 +61,7 @@ export class ScriptSandbox {
         memoryMb,
         maxOutputChars,
         consoleSource: String(installConsole),
+        watcherSource: String(watchForEach),
         tools: tools && { source: String(installTools), seed: tools.seed, maxCalls: tools.maxCalls },
       },
       packagePaths: this.packagePaths,

@@ -236,3 +236,25 @@ test('a script tells a text from no result, whatever the text', async () => {
   const code = 'return [typeof (await tools.text()), typeof (await tools.nothing())].join();';
   expect(firstLine(await resultOf(code, toolkits))).toBe('string,undefined');
 });
+
+test.each([
+  [
+    'in an async forEach',
+    '[{ a: { id: 1 } }, {}].forEach(async (row) => { await tools.echo(row.a.id ? {} : 0) })',
+    /^TypeError: cannot read/,
+  ],
+  ["in a Set's", 'new Set([1]).forEach(async () => { await tools.echo(); missing() })', /^ReferenceError/],
+  ['in the arguments of a call that is not awaited', 'tools.echo({ id: NaN })', /^TypeError: The argument id is NaN/],
+])('an error %s fails the script', async (_where, code, error) => {
+  expect(await resultOf(`${code}; return 'All paid.'`, [echo])).toMatchObject({
+    status: 'error',
+    content: expect.stringMatching(error),
+  });
+});
+
+test('long logs are cut, and the value is kept', async () => {
+  const { content } = await resultOf('console.log("x".repeat(500)); return "The total"', [], {
+    codeMode: { maxOutputChars: 100 },
+  });
+  expect(content).toBe(`${'x'.repeat(91)}\n[The output was cut at 91 characters.]\nThe total`);
+});
