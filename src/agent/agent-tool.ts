@@ -1,6 +1,5 @@
 import type { ToolOptions } from '../decorators/tool-options';
 import { UsageError } from '../errors';
-import { excerpt } from '../json/excerpt';
 import type { StopReason } from '../messages/agent-result';
 import type { Approve, PendingCall } from '../messages/approval';
 import type { Usage } from '../messages/usage';
@@ -11,6 +10,7 @@ import { ActiveCall } from '../tools/call/active-call';
 import { createTool } from '../tools/scan/create-tool';
 import { INNER_TOOLS, OUTER, PAUSED } from '../tools/scan/scanned-tool';
 import type { AgentExecutor } from './agent-executor';
+import { deniedIn, unapprovedNote } from './log/denials';
 import { Conversation } from './log/conversation';
 import { innerEffectsNote } from './log/effects';
 import type { Effect } from './log/effects';
@@ -93,22 +93,15 @@ export function agentTool<Context extends object = Fields>(
     const { output, stopReason, usage } = result;
     if (isWait(stopReason)) return PAUSED as never;
 
-    const unapproved = rounds
-      .flatMap(({ calls }) => calls)
-      .filter(({ decision }) => decision?.approve === false)
-      .map(({ call, shown }): PendingCall => ({ id: call.id, name: call.name, args: shown!, kind: 'approval' }));
+    const unapproved = deniedIn(rounds.flatMap((round) => [...round.find({ open: false })]));
     const ran = innerEffectsNote(unlisted());
     const content = [output, ENDINGS[stopReason], unapprovedNote(unapproved), ran].filter(Boolean).join('\n\n');
     return toolResult({ content: content || 'The agent gave no answer.', artifact: { stopReason, usage, unapproved } });
   }
 
-  const asOuter = { [OUTER]: true, [INNER_TOOLS]: agent.tools?.lookup ?? { find: () => undefined } };
+  const asOuter = {
+    [OUTER]: { isRecorded: agent.tools !== undefined },
+    [INNER_TOOLS]: agent.tools?.lookup ?? { find: () => undefined },
+  };
   return createTool({ ...toolOptions, ...asOuter, schema: SCHEMA, run });
-}
-
-/** The inner model may leave a refusal out of its answer, or even claim success, so the outer one is told by us. */
-function unapprovedNote(calls: readonly PendingCall[]): string | undefined {
-  if (calls.length === 0) return undefined;
-  const lines = new Set(calls.map(({ name, args }) => `- ${name} ${excerpt(JSON.stringify(args), 500)}`));
-  return `These calls of the agent needed approval, did not get it, and were not run:\n${[...lines].join('\n')}`;
 }

@@ -201,6 +201,98 @@ test("a callback that a sub-agent's middleware adds gets that agent's events", a
   ]);
 });
 
+test('wrapMethod leaves a sub-agent alone, so that no transaction takes back calls that are on record', async () => {
+  const wrapped = [];
+  const middleware = [{ wrapMethod: (request, next) => (wrapped.push(request.args), next(request)) }];
+  await tower(
+    1,
+    { model: doing(['pay', { sum: 5 }]), toolkits: [tool('pay', () => 'Paid.')], middleware },
+    { middleware },
+  ).invoke('Go');
+  expect(wrapped).toEqual([{ sum: 5 }]);
+});
+
+describe("the list of a sub-agent's calls", () => {
+  const charging = () => ({ model: doing(['charge', { card: '4111' }]), toolkits: [tool('charge', () => 'Paid.')] });
+
+  test('is the same under middleware that changes nothing', async () => {
+    const middleware = [{ wrapToolCall: (_, next) => next() }];
+    const [plain, wrapped] = await Promise.all(
+      [{}, { middleware }].map((options) => tower(1, charging(), options).invoke('Go')),
+    );
+    expect([wrapped.output, plain.output.split('4111').length]).toEqual([plain.output, 2]);
+  });
+
+  test('is masked with the result, and stays so after a rewind', async () => {
+    const mask = async (_, next) =>
+      next().then((result) => ({ ...result, content: result.content.replaceAll('4111', '****') }));
+    const model = doing(['ask', { input: 'Do it.' }]);
+    const agent = tower(1, charging(), { model, threads: new InMemoryThreads(), middleware: [{ wrapToolCall: mask }] });
+    expect((await agent.invoke('Go', { ...onThread, messageId: 'm' })).output).toMatch(
+      'charge succeeded: {"card":"****"}',
+    );
+    await agent.invoke('Go again', { ...onThread, replaces: 'm' });
+    expect(JSON.stringify(model.requests[2].messages)).toMatch('charge succeeded');
+    expect(JSON.stringify(model.requests)).not.toMatch('4111');
+  });
+
+  test('has room for the id of each of many calls', async () => {
+    const mails = Array.from({ length: 500 }, (_, id) => ['mail', { body: 'Dear customer. '.repeat(20), id }]);
+    const { output } = await tower(1, { model: doing(...mails), toolkits: [tool('mail', () => '')] }, {}).invoke('Go');
+    expect([output.length < 25_000, output.match(/"id":\d+/g).length]).toEqual([true, 500]);
+  });
+});
+
+test('a denial is named at the top, though each level claims success', async () => {
+  const claiming = (call) => scriptedModel(({ messages }) => (messages.length === 1 ? calls(call) : 'Refunded.'));
+  const asTool = (call, below) =>
+    agentTool(createAgent({ model: claiming(call), toolkits: [below] }), { name: 'ask', description: 'Ask.' });
+  const ask = ['ask', { input: 'Refund it.' }];
+  const lowest = asTool(['refund', { id: 1 }], tool('refund', jest.fn(), { approval: true }));
+  for (const [call, below] of [
+    [ask, asTool(ask, lowest)],
+    [['run_code', { code: 'await tools.ask({ input: "Go" }); return 1' }], lowest],
+  ]) {
+    const { output } = await createAgent({ model: doing(call), toolkits: [below], codeMode: true }).invoke('Go');
+    expect(output).toMatch('did not get it, and were not run:\n- refund {"id":1}');
+  }
+});
+
+describe('a sub-agent whose calls the log does not hold is not run again', () => {
+  const pay = jest.fn();
+  const inner = createAgent({ model: doing('pay'), toolkits: [tool('pay', pay)] });
+  const outer = (agent, threads) =>
+    createAgent({
+      model: doing(['ask', { input: 'Pay.' }]),
+      toolkits: [agentTool(agent, { name: 'ask', description: 'Ask.' })],
+      threads,
+    });
+  afterEach(() => pay.mockClear());
+
+  test('after a crash of toolwright 0.1', async () => {
+    const threads = new InMemoryThreads();
+    const message = { role: 'assistant', content: '', toolCalls: [{ id: 'q', name: 'ask', args: { input: 'Pay.' } }] };
+    const records = [
+      { key: 'input#0', type: 'input', runId: 'r', messages: [{ role: 'user', content: 'Go' }] },
+      { key: 'r1', type: 'reply', step: 1, message, finish: 'tool_calls' },
+      { key: 's1.0', type: 'start', step: 1, index: 0 },
+    ];
+    const lease = await threads.acquire({ scope: [], id: 't' });
+    await lease.append(records, 'running');
+    await lease.release();
+    expect((await outer(inner, threads).resume('t')).output).toMatch('outcome is unknown');
+    expect(pay).not.toHaveBeenCalled();
+  });
+
+  test('behind an object that drops its options', async () => {
+    const remote = { invoke: (input) => inner.invoke(input).then(() => Promise.reject(new Error('The line broke.'))) };
+    const agent = outer(remote, new InMemoryThreads());
+    await expect(agent.invoke('Go', onThread)).rejects.toThrow('The line broke.');
+    expect((await agent.resume('t')).output).toMatch('outcome is unknown');
+    expect(pay).toHaveBeenCalledTimes(1);
+  });
+});
+
 test('a sub-agent pauses, whatever wrapMethod makes of results', async () => {
   const innermost = { model: doing('pay'), toolkits: [tool('pay', () => 'Paid.', { approval: true })] };
   const middleware = [{ wrapMethod: async (request, next) => ({ data: await next(request) }) }];

@@ -2,7 +2,7 @@ import { SerializeOptions } from '@nestjs/common';
 import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import { IsString } from 'class-validator';
 import { NEVER, of, Subject, throwError } from 'rxjs';
-import { Command, createAgent, scanToolkits, toolResult } from 'toolwright';
+import { Command, createAgent, scanToolkits, ToolException, toolResult } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { awaitResult } from '../../src/tools/results/await-result';
 import { toJsonValue } from '../../src/tools/results/to-json-value';
@@ -287,4 +287,13 @@ describe('in a plain object', () => {
     expect((await registry.call({ name: 'report' })).status).toBe('success');
     expect(prices.observed).toBe(false);
   });
+});
+
+test('of the errors that Promise.allSettled caught, only a ToolException shows its text', async () => {
+  const errors = [new RangeError('postgres://secret'), new ToolException('No such order.')];
+  const [hidden, shown] = await jsonOf(Promise.allSettled(errors.map((error) => Promise.reject(error))));
+  expect([hidden, shown.reason.message]).toEqual([
+    { status: 'rejected', reason: { name: 'RangeError' } },
+    'No such order.',
+  ]);
 });

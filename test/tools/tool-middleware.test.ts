@@ -117,3 +117,12 @@ test.each([
   expect(firstLine(await resultOf(code, [card], { middleware }))).toBe('* * * *');
   expect(JSON.stringify(await scanToolkits([card], { middleware }).get('card').invoke({}))).not.toContain('4111');
 });
+
+test('a result from its cache is the same data for a script', async () => {
+  const cache = new Map();
+  const wrapToolCall = async ({ call }, next) =>
+    cache.get(call.name) ?? cache.set(call.name, await next()).get(call.name);
+  const toolkits = [tool('order', () => ({ id: 5 }), { readOnly: true }), tool('code', () => '42', { readOnly: true })];
+  const code = 'const both = async () => [await tools.order(), await tools.code()]; await both(); return both();';
+  expect(firstLine(await resultOf(code, toolkits, { middleware: [{ wrapToolCall }] }))).toBe('[{"id":5},"42"]');
+});

@@ -27,7 +27,7 @@ const NO_RESULT = new Error('The script has no further result.');
 const DESCRIPTION =
   'Run JavaScript (not TypeScript) that calls tools as `await tools.name({ … })`. Use it for loops, for chains of ' +
   'calls and to filter large results: you see only what it returns and logs. Calls can run together under ' +
-  'Promise.allSettled. A call that fails or is denied throws. There are no files, network, timers or modules, ' +
+  'Promise.allSettled. Await every promise. A call that fails or is denied throws. There are no files, network, timers or modules, ' +
   'and nothing is kept between scripts.';
 
 /** The tool `run_code`, whose scripts call an agent's tools. */
@@ -37,7 +37,7 @@ export class CodeMode implements ScriptRunner {
     description: DESCRIPTION,
     args: { code: { description: 'The body of an async function', maxLength: 1_000_000 } },
     // The script and each of its calls have their own time limits.
-    options: { [OUTER]: true, timeoutMs: Infinity },
+    options: { [OUTER]: { isRecorded: true }, timeoutMs: Infinity },
     run: ({ code }: { code: string }, call) => this.run(code, call),
   });
   private readonly sandbox: ScriptSandbox;

@@ -3,6 +3,7 @@ import { toolMessage } from '../../messages/builders';
 import { textOf } from '../../messages/content';
 import { Command } from '../../runtime/command';
 import { FEEDBACK } from '../../tools/call/feedback';
+import { deniedIn, unapprovedNote } from '../log/denials';
 import type { Round } from '../log/round';
 
 const MAX_NOTES = 10;
@@ -21,7 +22,14 @@ export function scriptResult({ content, status }: Ending, round: Round): Command
     const text = decision?.approve && decision.args ? FEEDBACK.edited(decision.args) : note;
     return text ? `${call.name}: ${text}` : [];
   });
-  const parts = [content, errorsIn(round), ...[...new Set(notes)].slice(0, MAX_NOTES), leftIn(round)];
+  const denied = deniedIn([...round.find({ open: false })].filter(({ within }) => within !== undefined));
+  const parts = [
+    content,
+    errorsIn(round),
+    unapprovedNote(denied),
+    ...[...new Set(notes)].slice(0, MAX_NOTES),
+    leftIn(round),
+  ];
   const message = toolMessage({ content: parts.filter(Boolean).join('\n\n'), status });
   return new Command({ update: { messages: [message] } });
 }

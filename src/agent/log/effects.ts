@@ -5,10 +5,14 @@ import { toToolCall } from '../../messages/tool-call';
 /** A call of a tool that is not read-only, whose method started. */
 export interface Effect extends Pick<ToolCall, 'name' | 'args'> {
   status: 'succeeded' | 'failed' | 'has an unknown outcome';
+  /** Middleware may not want its arguments shown. */
+  isMasked?: boolean;
 }
 
 /** The characters of each call's arguments that a list of effects shows, unless room is short. */
 export const FULL_DETAIL = 300;
+/** The calls inside one call share about this many, and each has enough for an id. */
+const [INNER_DETAIL, LEAST_DETAIL] = [20_000, 40];
 
 export function effectOf({ name, args }: Pick<ToolCall, 'name' | 'args'>, result: ToolMessage | undefined): Effect {
   if (!result || result.outcome) return { name, args, status: 'has an unknown outcome' };
@@ -36,13 +40,15 @@ export function listEffects(heading: string, effects: readonly Effect[], detail 
   }
   const lines = [...groups].map(([label, group]) => {
     const count = group.length > 1 ? ` (${group.length} calls)` : '';
-    return `- ${label}${count}${detail > 0 ? `: ${group.map(({ args }) => brief(args, detail)).join(' ')}` : ''}`;
+    const shown = group.filter(({ isMasked }) => detail > 0 && !isMasked).map(({ args }) => brief(args, detail));
+    return `- ${label}${count}${shown.length > 0 ? `: ${shown.join(' ')}` : ''}`;
   });
   return [heading, ...lines].join('\n');
 }
 
-export function innerEffectsNote(effects: readonly Effect[], detail?: number): string | undefined {
-  return listEffects('These calls ran inside it. Do not repeat them:', effects, detail);
+export function innerEffectsNote(effects: readonly Effect[], detail = FULL_DETAIL): string | undefined {
+  const share = Math.max(LEAST_DETAIL, Math.floor(INNER_DETAIL / effects.length));
+  return listEffects('These calls ran inside it. Do not repeat them:', effects, Math.min(detail, share));
 }
 
 /** Long values are shortened first, so that an id after a long text still shows. */

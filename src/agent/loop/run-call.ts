@@ -8,12 +8,15 @@ import { finalise, outcomeOfExternal, success } from '../../tools/call/finalise'
 import type { Answered, Failed, Outcome } from '../../tools/call/outcome';
 import { decideNow, denied, prepare, withArguments } from '../../tools/call/prepare';
 import { wrapCall } from '../../tools/call/wrap-call';
-import { OUTER } from '../../tools/scan/scanned-tool';
+import { INNER_TOOLS, OUTER } from '../../tools/scan/scanned-tool';
+import type { ScannedTool } from '../../tools/scan/scanned-tool';
 import type { CallPlace, Entry, EntryOf } from '../log/records';
 import type { CallProgress } from '../log/round';
 import type { Run } from './run';
 import { storable } from './storable';
 import type { Storable } from './storable';
+
+const subAgents = (): typeof import('./wrap-sub-agent') => require('./wrap-sub-agent');
 
 /**
  * The second of the two steps. It takes one call as far as it can go, and records how far that was.
@@ -32,9 +35,12 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
   let outcome: Outcome;
   try {
     if (progress.hosted) outcome = await answerProvider(run, place, active);
-    else if (progress.started && !options?.idempotent && !options?.[OUTER]) {
+    else if (progress.started && !options?.idempotent && !canGoOnInside(run, progress, options)) {
       outcome = { kind: 'answered', message: interrupted(progress.call) };
-    } else outcome = await wrapCall(active, stagesOf(run, place, progress));
+    } else {
+      const wrap = options?.[INNER_TOOLS] ? subAgents().wrapSubAgent : wrapCall;
+      outcome = await wrap(active, stagesOf(run, place, progress), progress);
+    }
   } finally {
     active.end();
     slot?.leave();
@@ -55,6 +61,12 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
       throw new StateConflictError(kept.problem, conversation.messages(), { usage: conversation.turn!.usage });
     }
   }
+}
+
+/** Whether the log knows all that an outer call has done so far. Format 1 holds nothing of a sub-agent. */
+function canGoOnInside({ journal }: Run, { inner }: CallProgress, options?: ScannedTool['options']): boolean {
+  const isFormat2 = journal.root.conversation.turn!.input.at !== undefined;
+  return Boolean(inner?.length || (isFormat2 && options?.[OUTER]?.isRecorded));
 }
 
 /** The three stages, with what happens between them written down. */
@@ -142,6 +154,7 @@ function resultEntry({ conversation }: Run, place: CallPlace, outcome: Answered 
   const entry: EntryOf<'result'> = { type: 'result', step: place.step, index: place.index, message };
   if (update && Object.keys(update).length > 0) entry.update = update;
   if (outcome.note) entry.note = outcome.note;
+  if (outcome.isMasked) entry.masked = true;
   if (outcome.direct) entry.direct = true;
   if (outcome.kind === 'failed' || problem) entry.failed = true;
   if (conversation.openRound?.script) {

@@ -4,7 +4,7 @@ import { ToolException, UsageError } from '../../errors';
 import { wrapped } from '../middleware';
 import type { MethodRequest } from '../middleware';
 import { awaitResult } from '../results/await-result';
-import { PAUSED } from '../scan/scanned-tool';
+import { OUTER } from '../scan/scanned-tool';
 import { TimedOut } from './active-call';
 import { checkArguments, restoreDefaults } from './checks';
 import { parametersFor } from './prepare';
@@ -20,7 +20,7 @@ export async function execute(prepared: Ready): Promise<Executed> {
   const { active, tool, call } = prepared;
   const { environment } = active.request;
   const { timeoutMs, retries = 0 } = tool.options;
-  const isWrapped = !tool.isBuiltIn && environment.middleware.some((layer) => layer.wrapMethod);
+  const isWrapped = !tool.isBuiltIn && !tool.options[OUTER] && environment.middleware.some((layer) => layer.wrapMethod);
   let ready = prepared;
   let lastError: unknown;
   for (let attempt = 0; ; attempt++) {
@@ -73,7 +73,6 @@ function callMethod({ active, tool, instance, args, values }: Ready): unknown {
 
 function throughMiddleware(ready: Ready, method: { hasReturned: boolean; isRunning: boolean }): Promise<unknown> {
   const { active, tool, instance, args } = ready;
-  let hasPaused = false;
   const next = async (request: MethodRequest): Promise<unknown> => {
     if (method.isRunning || (method.hasReturned && !tool.options.idempotent)) {
       throw new UsageError(`wrapMethod called next again, but ${tool.definition.name} must not run twice.`);
@@ -83,8 +82,7 @@ function throughMiddleware(ready: Ready, method: { hasReturned: boolean; isRunni
     try {
       const value = await callMethod({ ...ready, instance: request.instance, args: request.args, values });
       method.hasReturned = true;
-      hasPaused = value === PAUSED;
-      return hasPaused ? undefined : value;
+      return value;
     } finally {
       method.isRunning = false;
     }
@@ -93,7 +91,7 @@ function throughMiddleware(ready: Ready, method: { hasReturned: boolean; isRunni
   const work = chain({ instance, method: tool.method, args, runtime: active.runtime });
   // The hook commits after the method has returned, and that belongs inside the lock too.
   active.lock?.work.push(work);
-  return work.then((value) => (hasPaused ? PAUSED : value));
+  return work;
 }
 
 function isFinal(error: unknown, { tool }: Ready): boolean {

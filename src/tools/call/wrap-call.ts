@@ -14,7 +14,7 @@ import { errorResult, FEEDBACK, mustNotRepeat } from './feedback';
 import type { Answered, Failed, Outcome } from './outcome';
 
 /** A route's way through prepare, execute and finalise. It never rejects. */
-type Stages = (call: ActiveCall) => Promise<Outcome>;
+export type Stages = (call: ActiveCall) => Promise<Outcome>;
 
 /** Runs the stages inside the `wrapToolCall` middleware, if there is any. The route ends the call. */
 export function wrapCall(call: ActiveCall, stages: Stages): Promise<Outcome> {
@@ -104,7 +104,7 @@ class WrappedCall {
       kind: 'answered',
       message: { ...fields, role: 'tool', toolCallId, name, status, ...this.uncertainty() },
       returned: isSame ? inner.returned : { value: result.content },
-      data: isSame || inner?.data === undefined ? inner?.data : dataIn(result.content),
+      data: isSame ? inner.data : dataIn(result.content, inner),
       isEmpty: isSame && inner.isEmpty,
       note: inner?.note,
       update: inner?.update,
@@ -119,8 +119,9 @@ class WrappedCall {
   }
 }
 
-/** What middleware left of a result that was JSON, so that a mask holds for scripts and MCP clients too. */
-function dataIn(content: Content): unknown {
+/** The JSON in a result that middleware changed or made, so that a mask or a cache holds for scripts and MCP clients too. */
+function dataIn(content: Content, inner: Answered | Failed | undefined): unknown {
+  if (inner ? inner.data === undefined : !/^[[{]/.test(content as string)) return undefined;
   try {
     return JSON.parse(content as string);
   } catch {

@@ -2,6 +2,7 @@ import { types } from 'node:util';
 import { isPromise } from '../../async/promises';
 import type { Serialization } from '../../decorators/exposure';
 import type { Class } from '../../decorators/value-options';
+import { ToolException } from '../../errors';
 import { awaitResult, isObservable } from './await-result';
 import { JsonWriter, Unwritable } from './json-writer';
 import type { Slot } from './json-writer';
@@ -58,6 +59,10 @@ export class ResultWriter extends JsonWriter {
       return describeBytes(Buffer.from(value.buffer, value.byteOffset, value.byteLength));
     }
     if (types.isAnyArrayBuffer(value)) return describeBytes(Buffer.from(value));
+    // `Promise.allSettled` puts errors into a result that no policy has let through.
+    if (slot.key === 'reason' && Object(slot.holder).status === 'rejected' && types.isNativeError(value)) {
+      return value instanceof ToolException ? undefined : { name: value.name };
+    }
     // A Subject that an object holds has no last value to wait for.
     if (!isPromise(value) && (!isObservable(value) || 'next' in value)) return undefined;
 

@@ -8,7 +8,7 @@ import type { ToolDefinition } from '../../messages/tool-definition';
 
 /**
  * The key of an option that marks an outer call: one that only makes other calls, as a script or a sub-agent does.
- * It is entered again after a pause or a crash, and takes no `maxConcurrency` slot.
+ * It takes no `maxConcurrency` slot and no `wrapMethod`. `isRecorded` if the log is sure to hold the calls inside.
  */
 export const OUTER = Symbol('outer call');
 
@@ -36,7 +36,10 @@ export interface ScannedTool extends Signature {
   toolkit: string;
   definition: ToolDefinition;
   /** With what they imply filled in. */
-  options: ToolOptions & { [OUTER]?: true; [INNER_TOOLS]?: { find(name: string): ScannedTool | undefined } };
+  options: ToolOptions & {
+    [OUTER]?: { isRecorded: boolean };
+    [INNER_TOOLS]?: { find(name: string): ScannedTool | undefined };
+  };
   /** What `returns` declared. */
   returns?: InputSchema;
   method: string | symbol;
