@@ -26,7 +26,7 @@ const edges = {
   mcp: ['http/', 'tools/results/', 'tools/scan/', 'tools/call/(call-request|outcome)'],
   nestjs: ['chat', 'mcp', 'http/', 'tools/scan/', 'tools/results/'],
   temporal: ['agent/steps', 'storage/', 'tools/(environment|middleware|results/)'],
-  testing: ['models/to-chat-model', 'tools/call/(feedback|checks)', 'cli/terminal/(table|printable)'],
+  testing: ['models/to-chat-model', 'tools/(environment|call/(feedback|checks))', 'cli/terminal/(table|printable)'],
   inspector: ['agent/(log/|loop/(answers|open-run))', 'tools/', 'cli/counted'],
   cli: ['inspector', 'storage/sqlite', 'testing', 'mcp', 'nestjs', 'models/', 'tools/'],
 };

@@ -9,7 +9,7 @@ import type { ToolRuntime } from '../runtime/tool-runtime';
 import { ActiveCall } from '../tools/call/active-call';
 import { createTool } from '../tools/scan/create-tool';
 import { INNER_TOOLS, OUTER, PAUSED } from '../tools/scan/scanned-tool';
-import type { AgentExecutor } from './agent-executor';
+import { AgentExecutor } from './agent-executor';
 import { deniedIn, unapprovedNote } from './log/denials';
 import { Conversation } from './log/conversation';
 import { innerEffectsNote } from './log/effects';
@@ -100,7 +100,7 @@ export function agentTool<Context extends object = Fields>(
   }
 
   const asOuter = {
-    [OUTER]: { isRecorded: agent.tools !== undefined },
+    [OUTER]: { isRecorded: agent instanceof AgentExecutor },
     [INNER_TOOLS]: agent.tools?.lookup ?? { find: () => undefined },
   };
   return createTool({ ...toolOptions, ...asOuter, schema: SCHEMA, run });

@@ -134,10 +134,10 @@ export async function runScript(script: Script, newEngine: NewEngine, host: Host
       const jobs = context.runtime.executePendingJobs();
       if (refusal) fail(refusal);
       if (jobs.error) failWith(jobs.error);
+      if (dropped) failWith(dropped);
       const state = context.getPromiseState(promise);
       if (state.type === 'rejected') failWith(state.error);
       if (delivered === issued) {
-        if (dropped) failWith(dropped);
         return state.type === 'pending' ? fail('The script waits for a promise that never settles.') : state.value;
       }
       const json = JSON.stringify(await host.ask<Delivery>(calls.splice(0)));

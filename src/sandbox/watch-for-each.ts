@@ -6,13 +6,12 @@
  */
 export function watchForEach(report: (error: unknown) => void): void {
   const watch = (error: unknown): void => void (Object(error).name !== 'ToolError' && report(error));
+  const AsyncFunction = (async () => {}).constructor;
   for (const { prototype } of [Array, Map, Set]) {
-    const forEach = prototype.forEach as (visit: (...args: unknown[]) => void) => void;
+    const forEach = prototype.forEach as (visit: unknown, self: unknown) => void;
     prototype.forEach = function (visit: (...args: never[]) => unknown, self?: unknown): void {
-      forEach.call(this, (...args) => {
-        const result = visit.apply(self, args as never[]);
-        if (result instanceof Promise) result.catch(watch);
-      });
+      const watched = (...args: never[]): unknown => (visit.apply(self, args) as Promise<unknown>).catch(watch);
+      forEach.call(this, visit instanceof AsyncFunction ? watched : visit, self);
     };
   }
 }

@@ -4,7 +4,10 @@ import type { AgentExecutor, AgentResult, Middleware, Usage } from '../index';
 import { addUsage, NO_USAGE } from '../messages/usage';
 import { checkOptions, FUNCTION, SIGNAL, wholeNumber } from '../options/check-options';
 import type { OptionRules } from '../options/check-options';
+import type { ToolCall } from '../messages/message';
 import { checkArguments } from '../tools/call/checks';
+import { ON_METHOD } from '../tools/environment';
+import type { Environment } from '../tools/environment';
 import { checkCase, forbiddenCalls, missingCalls, nameOf } from './evaluation-case';
 import type { CallThatRan, EvaluationCase } from './evaluation-case';
 import { EvaluationReport } from './evaluation-report';
@@ -59,9 +62,8 @@ export async function evaluate<Context extends object, State extends object, Out
 class Evaluation {
   readonly tools = new Map<string, ToolCounts>();
   private readonly agent: AgentExecutor;
-  private readonly namesOfCalls = new Map<string, string>();
-  /** By the id of the call, so that one that is retried counts once. */
-  private readonly ran = new Map<string, CallThatRan>();
+  /** By the call, so that one that is retried counts once. */
+  private readonly ran = new Map<ToolCall, CallThatRan>();
   /** The replies of the current turn so far, since a provider's error does not carry them. */
   private spent = NO_USAGE;
   private threadCount = 0;
@@ -75,7 +77,6 @@ class Evaluation {
   }
 
   async trial(entry: EvaluationCase): Promise<Trial> {
-    this.namesOfCalls.clear();
     this.ran.clear();
     const { result, usage, error } = await this.converse(entry);
     this.signal?.throwIfAborted();
@@ -97,11 +98,21 @@ class Evaluation {
     const history = messages.splice(0, messages.findLastIndex(({ role }) => role !== 'user') + 1);
     if (history.length > 0) await this.agent.threads.create(threadId, { context, messages: history });
 
+    const onMethod: Environment['onMethod'] = (call, name, args) =>
+      this.ran.set(call, { name, args: copyOf(args) as CallThatRan['args'] });
     let result: AgentResult | undefined;
     let usage = NO_USAGE;
     try {
       for (const message of messages) {
-        const options = { threadId, context, approve, request, signal: this.signal, ...(!result && { state }) };
+        const options = {
+          threadId,
+          context,
+          approve,
+          request,
+          signal: this.signal,
+          [ON_METHOD]: onMethod,
+          ...(!result && { state }),
+        };
         this.spent = NO_USAGE;
         result = await this.agent.invoke({ messages: [message] }, options);
         usage = addUsage(usage, result.usage);
@@ -124,7 +135,6 @@ class Evaluation {
         const { call, definition, runtime } = request;
         const tool = definition && this.agent.tools.lookup.find(call.name);
         if (!tool) return next(request);
-        this.namesOfCalls.set(runtime.toolCallId, call.name);
         const counts = this.tools.get(call.name) ?? { calls: 0, invalid: 0, repaired: 0 };
         this.tools.set(call.name, counts);
         counts.calls++;
@@ -135,13 +145,6 @@ class Evaluation {
         } catch {
           // The call meets the same error, and the tool's policy decides what becomes of it.
         }
-        return next(request);
-      },
-
-      wrapMethod: (request, next) => {
-        const { toolCallId } = request.runtime;
-        const name = this.namesOfCalls.get(toolCallId);
-        if (name) this.ran.set(toolCallId, { name, args: copyOf(request.args) as Record<string, unknown> });
         return next(request);
       },
     };

@@ -9,6 +9,7 @@ import type { Class } from '../decorators/value-options';
 import { UsageError } from '../errors';
 import { readOnlyContext } from '../json/frozen-copy';
 import type { Approve } from '../messages/approval';
+import type { ToolCall } from '../messages/message';
 import { notify } from '../messages/events';
 import type { AgentEvent } from '../messages/events';
 import type { Locks } from '../runtime/locks';
@@ -63,9 +64,14 @@ export interface Environment extends Pick<RegistrySettings, 'handleToolErrors' |
   readonly request: unknown;
   /** The keys that outer calls hold, each with the line in which the calls inside take turns. */
   readonly inheritedLocks?: ReadonlyMap<string, KeyedSemaphore>;
+  /** Is told of each method that starts, in sub-agents too. */
+  readonly onMethod?: (call: ToolCall, name: string, args: Fields) => void;
   state(): ReadonlyState;
   progress(event: ProgressEvent): void;
 }
+
+/** The key of the run option that gives `onMethod`. */
+export const ON_METHOD = Symbol('on method');
 
 const NONE = Object.freeze([]);
 const EMPTY = Object.freeze({});
@@ -115,6 +121,7 @@ export async function createEnvironment(
     approve,
     signal,
     request,
+    onMethod: Reflect.get(options, ON_METHOD),
     config: Object.freeze({
       runId: randomUUID(),
       threadId: undefined,

@@ -113,5 +113,10 @@ function openCalls(state: { messages: readonly Message[] }): ToolCall[] {
 
 function historyOf(state: { messages: readonly Message[] }): readonly Message[] {
   if (!Array.isArray(state?.messages)) throw new UsageError('Pass the state as { messages }, with a list of messages.');
+  if (state.messages.length > 0 && !state.messages.at(-1)?.role) {
+    throw new UsageError(
+      "The last message has no role. Keep toolwright's messages in a plain list: LangGraph's MessagesAnnotation drops their calls.",
+    );
+  }
   return state.messages;
 }

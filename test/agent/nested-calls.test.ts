@@ -212,35 +212,10 @@ test('wrapMethod leaves a sub-agent alone, so that no transaction takes back cal
   expect(wrapped).toEqual([{ sum: 5 }]);
 });
 
-describe("the list of a sub-agent's calls", () => {
-  const charging = () => ({ model: doing(['charge', { card: '4111' }]), toolkits: [tool('charge', () => 'Paid.')] });
-
-  test('is the same under middleware that changes nothing', async () => {
-    const middleware = [{ wrapToolCall: (_, next) => next() }];
-    const [plain, wrapped] = await Promise.all(
-      [{}, { middleware }].map((options) => tower(1, charging(), options).invoke('Go')),
-    );
-    expect([wrapped.output, plain.output.split('4111').length]).toEqual([plain.output, 2]);
-  });
-
-  test('is masked with the result, and stays so after a rewind', async () => {
-    const mask = async (_, next) =>
-      next().then((result) => ({ ...result, content: result.content.replaceAll('4111', '****') }));
-    const model = doing(['ask', { input: 'Do it.' }]);
-    const agent = tower(1, charging(), { model, threads: new InMemoryThreads(), middleware: [{ wrapToolCall: mask }] });
-    expect((await agent.invoke('Go', { ...onThread, messageId: 'm' })).output).toMatch(
-      'charge succeeded: {"card":"****"}',
-    );
-    await agent.invoke('Go again', { ...onThread, replaces: 'm' });
-    expect(JSON.stringify(model.requests[2].messages)).toMatch('charge succeeded');
-    expect(JSON.stringify(model.requests)).not.toMatch('4111');
-  });
-
-  test('has room for the id of each of many calls', async () => {
-    const mails = Array.from({ length: 500 }, (_, id) => ['mail', { body: 'Dear customer. '.repeat(20), id }]);
-    const { output } = await tower(1, { model: doing(...mails), toolkits: [tool('mail', () => '')] }, {}).invoke('Go');
-    expect([output.length < 25_000, output.match(/"id":\d+/g).length]).toEqual([true, 500]);
-  });
+test('the list of many inner calls is short, and has the id of each', async () => {
+  const mails = Array.from({ length: 500 }, (_, id) => ['mail', { body: 'Dear customer. '.repeat(20), id }]);
+  const { output } = await tower(1, { model: doing(...mails), toolkits: [tool('mail', () => '')] }, {}).invoke('Go');
+  expect([output.length < 25_000, output.match(/"id":\d+/g).length]).toEqual([true, 500]);
 });
 
 test('a denial is named at the top, though each level claims success', async () => {
@@ -285,7 +260,10 @@ describe('a sub-agent whose calls the log does not hold is not run again', () =>
   });
 
   test('behind an object that drops its options', async () => {
-    const remote = { invoke: (input) => inner.invoke(input).then(() => Promise.reject(new Error('The line broke.'))) };
+    const remote = {
+      tools: inner.tools,
+      invoke: (input) => inner.invoke(input).then(() => Promise.reject(new Error('The line broke.'))),
+    };
     const agent = outer(remote, new InMemoryThreads());
     await expect(agent.invoke('Go', onThread)).rejects.toThrow('The line broke.');
     expect((await agent.resume('t')).output).toMatch('outcome is unknown');

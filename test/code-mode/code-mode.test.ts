@@ -258,3 +258,15 @@ test('long logs are cut, and the value is kept', async () => {
   });
   expect(content).toBe(`${'x'.repeat(91)}\n[The output was cut at 91 characters.]\nThe total`);
 });
+
+test('nothing runs after an error in an async forEach, and a promise that a callback keeps is its own affair', async () => {
+  const wipe = jest.fn();
+  await resultOf('[1].forEach(async () => missing()); await tools.echo(); await tools.wipe()', [
+    echo,
+    tool('wipe', wipe),
+  ]);
+  expect(wipe).not.toHaveBeenCalled();
+  const code =
+    'const jobs = [], job = async () => missing(); [0].forEach((at) => (jobs[at] = job())); await Promise.allSettled(jobs); 1';
+  expect(await resultOf(code, [])).toMatchObject({ status: 'success', content: '1' });
+});

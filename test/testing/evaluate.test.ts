@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import {
+  agentTool,
   Arg,
   createAgent,
   createTool,
@@ -194,4 +195,19 @@ test.each<any>([
   const cases = [{ messages: 'Go', mustRun: ['order'] }, entry];
   await expect(evaluate(createAgent({ model, toolkits: [new Shop()] }), cases)).rejects.toThrow(message);
   expect(model.requests).toEqual([]);
+});
+
+test('a sub-agent has run, and so have its calls', async () => {
+  const refund = createTool({ name: 'refund', description: 'Refund.', run: () => 'Refunded.' });
+  const calling = (call) => scriptedModel(({ messages }) => (messages.length === 1 ? { calls: [call] } : 'ok'));
+  const billing = agentTool(createAgent({ model: calling({ name: 'refund' }), toolkits: [refund] }), {
+    name: 'billing',
+    description: 'Bill.',
+  });
+  const agent = createAgent({
+    model: calling({ name: 'billing', args: { input: 'Go' } }),
+    toolkits: [billing, refund],
+  });
+  const { cases } = await evaluate(agent, [{ messages: 'Hi', mustRun: ['billing'], mustNotRun: ['refund'] }]);
+  expect(cases[0].trials[0].reasons).toEqual(['refund {} ran, and must not.']);
 });

@@ -67,7 +67,16 @@ test('links within the root work, and a cycle of them ends', async () => {
 });
 
 test('secrets are hidden, under other names too', async () => {
-  const paths = ['.env', '.git/config', 'app/.env.local', 'prod.env', 'tls/Server.KEY', 'id_rsa', 'credentials.json'];
+  const paths = [
+    '.env',
+    '.git/config',
+    'app/.env.local',
+    'prod.env',
+    'tls/Server.KEY',
+    'id_rsa',
+    'credentials.json',
+    'token.json',
+  ];
   const files = setUp(Object.fromEntries(paths.map((path) => [path, 'token'])));
   files.link('settings', '.env');
   files.link('history', '.git');

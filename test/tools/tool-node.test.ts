@@ -1,3 +1,4 @@
+import { AIMessage } from '@langchain/core/messages';
 import {
   assistantMessage,
   Command,
@@ -74,4 +75,8 @@ test('refuses to repeat a call whose outcome is unknown', async () => {
 test('toolsCondition routes by the last message', () => {
   const histories = [asking('a'), asking(), [], [...asking('a'), humanMessage('Hi')]];
   expect(histories.map((messages) => toolsCondition({ messages }))).toEqual(['tools', '__end__', '__end__', '__end__']);
+});
+
+test('a message that LangGraph has converted is refused, since it has lost its calls', () => {
+  expect(() => toolsCondition({ messages: [new AIMessage('')] as any })).toThrow('MessagesAnnotation');
 });

@@ -5,8 +5,6 @@ import { toToolCall } from '../../messages/tool-call';
 /** A call of a tool that is not read-only, whose method started. */
 export interface Effect extends Pick<ToolCall, 'name' | 'args'> {
   status: 'succeeded' | 'failed' | 'has an unknown outcome';
-  /** Middleware may not want its arguments shown. */
-  isMasked?: boolean;
 }
 
 /** The characters of each call's arguments that a list of effects shows, unless room is short. */
@@ -40,8 +38,7 @@ export function listEffects(heading: string, effects: readonly Effect[], detail 
   }
   const lines = [...groups].map(([label, group]) => {
     const count = group.length > 1 ? ` (${group.length} calls)` : '';
-    const shown = group.filter(({ isMasked }) => detail > 0 && !isMasked).map(({ args }) => brief(args, detail));
-    return `- ${label}${count}${shown.length > 0 ? `: ${shown.join(' ')}` : ''}`;
+    return `- ${label}${count}${detail > 0 ? `: ${group.map(({ args }) => brief(args, detail)).join(' ')}` : ''}`;
   });
   return [heading, ...lines].join('\n');
 }

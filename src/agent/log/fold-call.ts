@@ -41,8 +41,8 @@ export function foldCall(round: Round, entry: CallEntry, unknownCalls: ToolCall[
       break;
     case 'result': {
       const { call, decision } = progress;
-      const { message, update, direct, failed, gives, masked } = entry;
-      progress.result = { message: frozenResult(message), update: frozenCopy(update), direct, failed, gives, masked };
+      const { message, update, direct, failed, gives } = entry;
+      progress.result = { message: frozenResult(message), update: frozenCopy(update), direct, failed, gives };
       progress.note ??= entry.note;
       round.unanswered--;
       round.script?.ended.push(entry.index);

@@ -77,8 +77,6 @@ type CallEntry = CallPlace &
         failed?: true;
         /** What a script gets, if not the content as text. */
         gives?: 'json' | 'nothing';
-        /** Middleware has changed the list of the calls inside it, so no other list shows their arguments. */
-        masked?: true;
       }
   );
 

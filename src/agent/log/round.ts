@@ -32,7 +32,7 @@ export interface CallProgress {
   attempts: number;
   mayHaveEffect?: boolean;
   note?: string;
-  result?: Pick<EntryOf<'result'>, 'message' | 'update' | 'direct' | 'failed' | 'gives' | 'masked'>;
+  result?: Pick<EntryOf<'result'>, 'message' | 'update' | 'direct' | 'failed' | 'gives'>;
   /** The rounds of the script or the sub-agent that it holds. */
   inner?: readonly Round[];
 }
@@ -204,9 +204,8 @@ export function pendingCall({
   return within === undefined ? pending : { ...pending, within };
 }
 
-export function innerEffects({ inner = [], result }: CallProgress): Effect[] {
-  const effects = inner.flatMap((round) => round.effects());
-  return result?.masked ? effects.map((effect) => ({ ...effect, isMasked: true })) : effects;
+export function innerEffects({ inner = [] }: CallProgress): Effect[] {
+  return inner.flatMap((round) => round.effects());
 }
 
 /** Takes over a message that nobody else holds. Its artifact is the application's own object, and is left as it is. */

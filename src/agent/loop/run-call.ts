@@ -8,15 +8,13 @@ import { finalise, outcomeOfExternal, success } from '../../tools/call/finalise'
 import type { Answered, Failed, Outcome } from '../../tools/call/outcome';
 import { decideNow, denied, prepare, withArguments } from '../../tools/call/prepare';
 import { wrapCall } from '../../tools/call/wrap-call';
-import { INNER_TOOLS, OUTER } from '../../tools/scan/scanned-tool';
+import { OUTER } from '../../tools/scan/scanned-tool';
 import type { ScannedTool } from '../../tools/scan/scanned-tool';
 import type { CallPlace, Entry, EntryOf } from '../log/records';
 import type { CallProgress } from '../log/round';
 import type { Run } from './run';
 import { storable } from './storable';
 import type { Storable } from './storable';
-
-const subAgents = (): typeof import('./wrap-sub-agent') => require('./wrap-sub-agent');
 
 /**
  * The second of the two steps. It takes one call as far as it can go, and records how far that was.
@@ -37,10 +35,7 @@ export async function runCall(run: Run, place: CallPlace): Promise<void> {
     if (progress.hosted) outcome = await answerProvider(run, place, active);
     else if (progress.started && !options?.idempotent && !canGoOnInside(run, progress, options)) {
       outcome = { kind: 'answered', message: interrupted(progress.call) };
-    } else {
-      const wrap = options?.[INNER_TOOLS] ? subAgents().wrapSubAgent : wrapCall;
-      outcome = await wrap(active, stagesOf(run, place, progress), progress);
-    }
+    } else outcome = await wrapCall(active, stagesOf(run, place, progress));
   } finally {
     active.end();
     slot?.leave();
@@ -154,7 +149,6 @@ function resultEntry({ conversation }: Run, place: CallPlace, outcome: Answered 
   const entry: EntryOf<'result'> = { type: 'result', step: place.step, index: place.index, message };
   if (update && Object.keys(update).length > 0) entry.update = update;
   if (outcome.note) entry.note = outcome.note;
-  if (outcome.isMasked) entry.masked = true;
   if (outcome.direct) entry.direct = true;
   if (outcome.kind === 'failed' || problem) entry.failed = true;
   if (conversation.openRound?.script) {

@@ -106,6 +106,7 @@ export function environmentWithin(active: ActiveCall, environment: Environment):
   return {
     ...environment,
     signal: active.signal,
+    onMethod: outer.onMethod,
     locks: outer.locks ?? environment.locks,
     inheritedLocks: active.lock?.inherited() ?? outer.inheritedLocks,
     progress: (event) => outer.progress({ ...event, toolCallId: `${id}/${event.toolCallId}`, within: id }),

@@ -2,7 +2,7 @@ const SECRET_NAMES = [
   /^\./,
   /\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)(\.(bak|backup|old|orig|json)|~)?$/i,
   /^id_(rsa|dsa|ecdsa|ed25519)/i,
-  /^(credentials|secrets?|client[-_]secret.*|service[-_]?account.*)\.(json|ya?ml|toml|ini)$/i,
+  /^(credentials|secrets?|token|client[-_]secret.*|service[-_]?account.*)\.(json|ya?ml|toml|ini)$/i,
   /^(credentials|kubeconfig)$/i,
 ];
 

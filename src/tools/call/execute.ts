@@ -58,6 +58,7 @@ function callMethod({ active, tool, instance, args, values }: Ready): unknown {
   }
   active.checkOpen();
   active.started = true;
+  if (!tool.isBuiltIn) active.request.environment.onMethod?.(active.original, tool.definition.name, args);
   const call = (): unknown => {
     const value: unknown = method.apply(instance, values);
     if (!tool.run || !active.lock || !isPromise(value)) return value;

@@ -14,8 +14,6 @@ export interface Answered {
   data?: unknown;
   /** There was no value, and the content only says so. */
   isEmpty?: boolean;
-  /** Middleware has changed the list of the calls inside it. */
-  isMasked?: true;
   /** A line for the model that is no part of the result. */
   note?: string;
   update?: StateValues;

@@ -14,7 +14,7 @@ import { errorResult, FEEDBACK, mustNotRepeat } from './feedback';
 import type { Answered, Failed, Outcome } from './outcome';
 
 /** A route's way through prepare, execute and finalise. It never rejects. */
-export type Stages = (call: ActiveCall) => Promise<Outcome>;
+type Stages = (call: ActiveCall) => Promise<Outcome>;
 
 /** Runs the stages inside the `wrapToolCall` middleware, if there is any. The route ends the call. */
 export function wrapCall(call: ActiveCall, stages: Stages): Promise<Outcome> {
