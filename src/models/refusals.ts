@@ -14,7 +14,7 @@ const OVERFLOW = anyOf(
   /(input|prompt) (token count|tokens?|length).{0,40}(exceed|must be|should be|is greater)/,
   /exceeded model token limit|too many (input )?tokens|token.limit.exceeded/,
   /reduce the length of the (messages|prompt|input)|(content|output|text)'?: string too long/,
-  /'(messages|input)': array too long/,
+  /'(messages|input)': array too long|payload size exceeds/,
 );
 const FILTERED = anyOf(
   /content.?(filter|policy|management|exists risk)|data.?inspection.?failed|prohibited.content|invalid_prompt/,
@@ -86,11 +86,11 @@ export function withRefusal(error: unknown, provider: string): unknown {
   return Object.assign(new ModelError(message, { provider, ...facts, ...refusal }), { cause: error });
 }
 
-/** The model whose refusal an error is, since it may have stood in for another. */
+/** The model whose refusal an error or a message is, since it may have stood in for another. */
 export const refusers = new WeakMap<object, ChatModel['info']>();
 
 function tokensIn(words: string): ModelError['tokens'] {
-  const text = words.replace(/(?<=\d),(?=\d{3})/g, '');
+  const text = words.replace(/(?<=\d),(?=\d{3})/g, '').replace(/\d+ bytes/g, '');
   const limit = LIMITS.map((pattern) => Number(pattern.exec(text)?.[1])).find(Boolean);
   const sizes = SIZES.flatMap((pattern) => Array.from(text.matchAll(pattern), (found) => Number(found[1])));
   // Only a number above the limit can be the size of the request.

@@ -76,6 +76,7 @@ async function generate(model: ChatModel, request: ModelRequest): Promise<ModelR
     const reply = settleReply(deltas?.withIds(made) ?? made, request, info);
     const flaw = flawOf(reply, request);
     if (!flaw) {
+      if (reply.finish === 'refusal') refusers.set(reply.message, info);
       const pause = deltas?.end(reply);
       if (pause) await pause;
       return wasted ? { ...reply, usage: addUsage(addUsage(NO_USAGE, wasted.usage), reply.usage) } : reply;

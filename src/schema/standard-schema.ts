@@ -74,7 +74,8 @@ export function resultBlueprint(standard: Standard): Blueprint {
 }
 
 function sideOf(standard: Standard, side: 'input' | 'output', override: typeof describeZodType): JsonSchema {
-  if (!standard.jsonSchema) throw new Error('it does not implement Standard JSON Schema, as zod does from 4.2');
+  if (!standard.jsonSchema)
+    throw new Error('it does not implement Standard JSON Schema, as zod does from 4.2 (but not zod/mini)');
   const isZod = standard.vendor === 'zod';
   const libraryOptions = isZod ? { unrepresentable: 'any', override } : undefined;
   const jsonSchema = copy(standard.jsonSchema[side]({ target: 'draft-2020-12', libraryOptions }));

@@ -96,11 +96,15 @@ test('a request of too many bytes loses its inline media, the older first, and t
     await agent.invoke(input, onThread);
   expect([lastSent().includes('AAAA'), lastSent().includes('BBBB')]).toEqual([false, true]);
   await agent.invoke(photo('C'.repeat(200_000)), onThread);
-  await agent.invoke(words(50_000), onThread);
-  expect([lastSent().includes('Oslo'), lastSent().includes(words(50_000))]).toEqual([true, true]);
+  expect([lastSent().includes('BBBB'), lastSent().includes('CCCC')]).toEqual([true, false]);
+  await agent.invoke(words(30_000), onThread);
+  expect([lastSent().includes('Oslo'), lastSent().includes(words(30_000))]).toEqual([true, true]);
 });
 
-test('a request that passes a rate limit by itself fails its turn, and is compacted for the next', async () => {
+test.each([
+  ['the next message', (agent) => agent.invoke('Hello?', onThread)],
+  ['resume', (agent) => agent.resume('t')],
+])('a request that passes a rate limit by itself fails, and is compacted for %s', async (_what, goOn) => {
   const limited = (sent) =>
     new ModelError('Too large for a minute.', {
       provider: 'p',
@@ -114,7 +118,7 @@ test('a request that passes a rate limit by itself fails its turn, and is compac
   );
   const agent = createAgent({ model, threads: new InMemoryThreads(), toolkits: [tool('load', () => words(60_000))] });
   await expect(agent.invoke('Load it.', onThread)).rejects.toMatchObject({ retryable: true });
-  expect((await agent.invoke('Hello?', onThread)).output).toBe('ok');
+  expect((await goOn(agent)).output).toBe('ok');
 });
 
 describe('what a fallback refuses', () => {
@@ -198,15 +202,20 @@ describe('after a refusal of content', () => {
     expect(shown(model)).toMatch(/Oslo.*"ok".*was withheld.*Sorry/);
   });
 
-  test("the model's own last answer goes alone", async () => {
-    const model = refusing(
-      () => 'FORBIDDEN',
-      ({ messages }) => (messages.at(-1).content === 'A story.' ? 'FORBIDDEN' : 'ok'),
-    );
-    const agent = createAgent({ model, threads: new InMemoryThreads() });
-    for (const text of ['I am in Oslo.', 'A story.', 'Where am I?']) await agent.invoke(text, onThread);
-    expect(shown(model)).toMatch(/Oslo.*"ok".*A story.*reply was withheld.*Where am I/);
-  });
+  test.each([false, true])(
+    "the model's own last answer goes, and nothing older (after a failed turn: %s)",
+    async (hasFailed) => {
+      const model = refusing(
+        () => 'FORBIDDEN',
+        ({ messages }) => (messages.at(-1).content === 'A story.' ? 'FORBIDDEN' : 'ok'),
+      );
+      const agent = createAgent({ model, threads: new InMemoryThreads() });
+      for (const text of ['I am in Oslo.', 'A story.']) await agent.invoke(text, onThread);
+      if (hasFailed) await expect(agent.invoke('FORBIDDEN too', onThread)).rejects.toThrow('Filtered.');
+      await agent.invoke('Where am I?', onThread);
+      expect(shown(model)).toMatch(/Oslo.*"ok".*A story.*reply was withheld.*Where am I/);
+    },
+  );
 
   describe('that comes as an empty reply', () => {
     const usage = { inputTokens: 10, outputTokens: 0 };
@@ -228,6 +237,37 @@ describe('after a refusal of content', () => {
       expect([(await send('FORBIDDEN')).stopReason, model.taken.length]).toEqual(['refusal', 2]);
       expect(await send('Sorry.')).toMatchObject({ output: 'ok', usage: { inputTokens: 20 } });
       expect(shown(model)).toMatch(/Oslo.*"ok".*was withheld.*Sorry/);
+    });
+
+    test('so it is in a history that the application keeps', async () => {
+      const agent = createAgent({ model: filtered().model });
+      let result = await agent.invoke('FORBIDDEN');
+      for (const text of ['Sorry.', 'And now?']) {
+        result = await agent.invoke({ messages: [...result.messages, humanMessage(text)] });
+        expect(result.output).toBe('ok');
+      }
+    });
+
+    test('one in which the provider ran a call is never asked for again', async () => {
+      const message = { role: 'assistant', content: '', serverToolCalls: [{ id: 'a', type: 'mcp_call', details: {} }] };
+      const generate = jest.fn(async () => ({ message, finish: 'refusal' }));
+      const agent = createAgent({ model: { generate } as any, threads: new InMemoryThreads() });
+      for (const text of ['One.', 'Two.']) await agent.invoke(text, onThread);
+      expect(generate).toHaveBeenCalledTimes(2);
+    });
+
+    test('that of a fallback withholds nothing from the first model', async () => {
+      let isDown = true;
+      const first = behind(
+        () => isDown && new ModelError('Down.', { provider: 'p', retryable: true }),
+        undefined,
+        'first',
+      );
+      const agent = createAgent({ model: [first, filtered().model], threads: new InMemoryThreads() });
+      for (const text of ['FORBIDDEN', 'Sorry.']) await agent.invoke(text, onThread);
+      isDown = false;
+      await agent.invoke('And now?', onThread);
+      expect(shown(first)).toMatch(/FORBIDDEN.*Sorry.*"ok"/);
     });
 
     test('a second message that is refused by itself hides nothing else', async () => {

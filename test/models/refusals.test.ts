@@ -40,6 +40,7 @@ describe('a refused request', () => {
     ['input length and `max_tokens` exceed context limit: 7000 + 2000 > 8000', { limit: 8000 }],
     ['Range of input length should be [1, 8000]', { limit: 8000 }],
     ['Input is too long for requested model.', undefined],
+    ['Request payload size exceeds the limit: 20971520 bytes.', undefined],
     ["Invalid 'messages': array too long. Expected an array with maximum length 2048", undefined],
     ['Please reduce the length of the messages or completion.', undefined],
     ['The number of tokens to keep from the initial prompt is greater than the context length.', undefined],

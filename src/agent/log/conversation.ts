@@ -148,6 +148,7 @@ export class Conversation {
         return this.foldRewind(entry);
       case 'stop':
         if (turn) Object.assign(turn, { end: this.length, isDirect: entry.reason === 'direct' });
+        if (turn && entry.reason === 'failed') turn.hasFailed = true;
         if (entry.unfinished) turn.unfinished = entry.unfinished;
         this.lastStop = { position: this.length - 1, runId: entry.runId };
         return isWait(entry.reason) && !this.outer ? this.openRound?.pause() : undefined;

@@ -33,6 +33,7 @@ export interface Turn {
   /** Tool search has loaded its matches for the message. */
   matched?: boolean;
   hasCalled?: boolean;
+  hasFailed?: boolean;
   /** Only the answer is being written again, so no call runs. */
   answerOnly?: boolean;
   regenerations?: number;

@@ -43,6 +43,7 @@ export class Fitting {
   private learntLimit?: number;
   private overflows = 0;
   private attempts?: Withheld[];
+  private lighter?: Withheld[];
   /** The model that refused, which may stand in for the run's own. */
   private refuser?: string;
   private readonly wasted: Entry[] = [];
@@ -78,17 +79,12 @@ export class Fitting {
     // Waiting does not help a request that passes a rate limit by itself.
     const refused = error.refused ?? (error.tokens?.sent && this.wasStuck() ? 'overflow' : undefined);
     if (!refused) return false;
-    const { conversation, model } = this.run;
-    const isFirst = this.refuser === undefined;
-    this.refuser = modelKeyOf(refusers.get(error) ?? model.info);
-    const known = conversation.sight.withheld.get(this.refuser);
-    if (isFirst && known && known !== this.view.withheld) {
-      this.stored = { ...this.stored, withheld: known };
-      return this.withhold(known);
-    }
+    if (this.recalls(error)) return true;
     if (refused === 'content') return this.withholdMore();
-    const isAboutBytes = error.status === 413 && !error.tokens;
-    if (isAboutBytes && this.withhold(withholding().withFewerBytes(conversation, this.view))) return true;
+    if (!error.tokens && (error.status === 413 || /\bbytes\b/.test(error.message))) {
+      this.lighter ??= withholding().lighteningAttempts(this.run.conversation, this.view);
+      if (this.withhold(this.lighter.shift())) return true;
+    }
     const compaction = await this.smaller(this.limitAfter(error), false);
     if (compaction) this.view = { ...this.view, compaction };
     return compaction !== undefined;
@@ -99,8 +95,8 @@ export class Fitting {
    * but in the next one it is the history that may be at fault.
    */
   accepts({ finish, message, usage }: ModelReply): boolean {
-    if (finish !== 'refusal' || message.content !== '' || !this.wasStuck()) return true;
-    const canTry = this.withholdMore();
+    if (finish !== 'refusal' || message.content || message.serverToolCalls?.length || !this.wasStuck()) return true;
+    const canTry = this.recalls(message) || this.withholdMore();
     if (canTry) this.wasted.push({ type: 'usage', usage: counted(usage) });
     else this.view = { ...this.view, withheld: this.stored.withheld };
     return !canTry;
@@ -110,7 +106,7 @@ export class Fitting {
   learnt(): Entry[] {
     const { view, stored, learntLimit } = this;
     if (view === stored) return [];
-    const model = this.refuser ?? modelKeyOf(this.run.model.info);
+    const model = this.refuser!;
     const entries = [...this.wasted];
     if (learntLimit) entries.push({ type: 'limit', model, tokens: learntLimit });
     if (view.compaction !== stored.compaction) entries.push({ type: 'compaction', ...view.compaction });
@@ -118,10 +114,26 @@ export class Fitting {
     return entries;
   }
 
-  /** The turn before this one came to no answer. */
+  /** This turn has failed once, or the one before it came to no answer. Without a thread, that is never made good. */
   private wasStuck(): boolean {
-    const last = this.run.conversation.turns.at(-2);
-    return last !== undefined && !last.isDirect && (last.round?.calls.length !== 0 || last.round.finish === 'refusal');
+    const { conversation, journal } = this.run;
+    const { turn, transcript } = conversation;
+    const earlier = transcript.messages.slice(0, turn!.messageAt).filter(({ role }) => role !== 'system');
+    const isEmpty = (message: Message): boolean =>
+      message.role === 'assistant' && !message.content && !message.toolCalls;
+    const last = earlier.at(-1);
+    if (turn!.hasFailed || (last && (last.role !== 'assistant' || isEmpty(last)))) return true;
+    return !journal.root.thread && earlier.some(isEmpty);
+  }
+
+  /** Notes which model has refused. Says whether the thread knows what to withhold from it, and has yet to try that. */
+  private recalls(refusal: object): boolean {
+    const isFirst = this.refuser === undefined;
+    this.refuser = modelKeyOf(refusers.get(refusal) ?? this.run.model.info);
+    const known = this.run.conversation.sight.withheld.get(this.refuser);
+    if (!isFirst || !known || known === this.view.withheld) return false;
+    this.stored = { ...this.stored, withheld: known };
+    return this.withhold(known);
   }
 
   private withholdMore(): boolean {

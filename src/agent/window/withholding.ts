@@ -26,11 +26,14 @@ export function withholdingAttempts(conversation: Conversation, view: View): Wit
   const steps: { media: number[]; text: number[]; notes?: boolean }[] = [
     { media: newest(media), text: [] },
     { media, text: [] },
-    { media, text: unanswered.length > 0 ? unanswered : newest(text) },
+    { media, text: unanswered },
+    { media, text: newest(text) },
     { media, text, notes: compaction.droppedBefore > 0 || hasNotes(conversation) },
   ];
   const sizes = steps.map((step) => step.media.length + step.text.length + (step.notes ? 1 : 0));
-  const attempts = steps.filter((_, index) => sizes[index] > (sizes[index - 1] ?? 0));
+  let attempts = steps.filter((_, index) => sizes[index] > (sizes[index - 1] ?? 0));
+  if (attempts.length > MAX_ATTEMPTS && attempts.includes(steps[2]))
+    attempts = attempts.filter((step) => step !== steps[3]);
   if (attempts.length > MAX_ATTEMPTS) attempts.splice(1, 1);
   return attempts.map((attempt) => ({
     media: [...withheld.media, ...attempt.media],
@@ -40,16 +43,15 @@ export function withholdingAttempts(conversation: Conversation, view: View): Wit
   }));
 }
 
-/** For a request of too many bytes: without the older media that it holds inline, or else without the newest. */
-export function withFewerBytes(conversation: Conversation, view: View): Withheld | undefined {
+/** The same for a request of too many bytes: the older of the media that it holds inline, the newest, and all. */
+export function lighteningAttempts(conversation: Conversation, view: View): Withheld[] {
   const { media, lastReply } = candidates(conversation, view);
+  const { messages } = conversation.transcript;
   const isInline = (part: ContentPart): boolean => part.type !== 'text' && part.url.startsWith('data:');
-  const inline = media.filter((index) =>
-    (conversation.transcript.messages[index].content as ContentPart[]).some(isInline),
-  );
-  if (inline.length === 0) return undefined;
-  const older = inline.filter((index) => index < lastReply);
-  return { ...view.withheld, media: [...view.withheld.media, ...(older.length > 0 ? older : inline)] };
+  const inline = media.filter((index) => (messages[index].content as ContentPart[]).some(isInline));
+  const parts = [inline.filter((index) => index < lastReply), inline.filter((index) => index > lastReply)];
+  const steps = parts.every((part) => part.length > 0) ? [...parts, inline] : parts.filter((part) => part.length > 0);
+  return steps.map((step) => ({ ...view.withheld, media: [...view.withheld.media, ...step] }));
 }
 
 /** The places of the messages in view, of those with media, and of the latest reply. The provider took all before that. */
@@ -63,7 +65,9 @@ function candidates(
   );
   const media = shown.filter((index) => hasMedia(messages[index]) && !withheld.media.includes(index));
   const refusals = new Set(rounds.filter(({ finish }) => finish === 'refusal').map(({ at }) => at));
-  const lastReply = messages.findLastIndex(({ role }, index) => role === 'assistant' && !refusals.has(index));
+  const lastReply = messages.findLastIndex(
+    (message, index) => message.role === 'assistant' && !refusals.has(index) && (message.content || message.toolCalls),
+  );
   return { shown, media, lastReply };
 }
 
