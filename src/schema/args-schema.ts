@@ -5,6 +5,7 @@ import type { Blueprint } from './blueprint';
 import type { InputSchema, Report } from './input-schema';
 import type { JsonObject } from '../json/json-value';
 import { objectSchema, reviveMember } from './shape';
+import type { Member, Shape } from './shape';
 import { Shapes } from './shapes';
 
 /** One `@Arg` of a method. */
@@ -25,7 +26,12 @@ export function schemaOfArgs(args: ArgDeclaration[], report: Report): InputSchem
 export function argsBlueprint(args: ArgDeclaration[], report: Report): Blueprint<JsonObject> {
   const shapes = new Shapes(report);
   const members = args.map(({ name, ...declaration }) => shapes.member(name, { ...declaration, decorator: '@Arg' }));
-  return shapes.blueprint<JsonObject>({
+  return shapes.blueprint<JsonObject>(objectShape(members));
+}
+
+/** Made apart, so that the tool does not keep the `Shapes` that it was scanned with. */
+function objectShape(members: Member[]): Shape {
+  return {
     schema: objectSchema(members),
     revive(json, parent, findings) {
       const values: JsonObject = {};
@@ -36,5 +42,5 @@ export function argsBlueprint(args: ArgDeclaration[], report: Report): Blueprint
       }
       return values;
     },
-  });
+  };
 }

@@ -18,6 +18,8 @@ import { toRule } from './structure/rule';
 import type { Rule } from './structure/rule';
 import { Structure } from './structure/structure';
 
+const dtoFiles = (): typeof import('./dto/dto-shapes') => require('./dto/dto-shapes');
+
 const TYPES = 'String, Number, Int, Boolean, Date, Object, a DTO class or [T]';
 
 /** Makes the shapes of one schema, and holds what they share. */
@@ -39,8 +41,7 @@ export class Shapes implements ShapeMaker {
 
   /** Loaded with the first DTO, so that a program without any starts sooner. */
   private get dtos(): DtoShapes {
-    const loaded: typeof import('./dto/dto-shapes') = require('./dto/dto-shapes');
-    return (this.usedDtos ??= new loaded.DtoShapes(this, { result: this.result, lateShape: Shapes.lateShape }));
+    return (this.usedDtos ??= new (dtoFiles().DtoShapes)(this, { result: this.result, lateShape: Shapes.lateShape }));
   }
 
   complain(where: string, mistake: string): undefined {
@@ -158,7 +159,8 @@ export class Shapes implements ShapeMaker {
     const { definitions = {}, flatten, validate } = this.usedDtos ?? {};
     const root = Object.keys(definitions).length > 0 ? { ...schema, $defs: definitions } : schema;
     this.root = root;
-    const deferred = this.deferred.size > 0 ? (part: JsonSchema) => this.deferred.get(part) : undefined;
+    // A closure over `this` would keep all of it for as long as the tool lives.
+    const deferred = this.deferred.size > 0 ? this.deferred.get.bind(this.deferred) : undefined;
     for (const { schema: part, value, where } of this.defaults) {
       const findings = new Findings();
       new Structure(part, { root, deferred }).explain(value, findings);

@@ -14,6 +14,7 @@ interface Applicability {
 const SAMPLES = { string: 'a', number: 1, boolean: true, object: {}, array: ['a'] };
 
 export function applicabilityOf({ name, conditions }: Property): Applicability {
+  if (conditions.length === 0) return { isAlways: true, exemptsOnlyNull: false, mayExemptNull: false, exemptTypes: [] };
   let readsOthers = false;
   const applies = (value: unknown): boolean => {
     const get = (_: object, key: string | symbol): unknown => (key === name ? value : void (readsOthers = true));
