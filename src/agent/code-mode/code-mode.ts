@@ -27,8 +27,8 @@ const NO_RESULT = new Error('The script has no further result.');
 const DESCRIPTION =
   'Run JavaScript (not TypeScript) that calls tools as `await tools.name({ … })`. Use it for loops, for chains of ' +
   'calls and to filter large results: you see only what it returns and logs. Calls can run together under ' +
-  'Promise.allSettled. Await every promise. A call that fails or is denied throws. There are no files, network, timers or modules, ' +
-  'and nothing is kept between scripts.';
+  'Promise.allSettled. Await every promise. A call that fails or is denied throws. There are no files, network, ' +
+  'timers or modules, and nothing is kept between scripts.';
 
 /** The tool `run_code`, whose scripts call an agent's tools. */
 export class CodeMode implements ScriptRunner {

@@ -9,8 +9,10 @@ export interface Effect extends Pick<ToolCall, 'name' | 'args'> {
 
 /** The characters of each call's arguments that a list of effects shows, unless room is short. */
 export const FULL_DETAIL = 300;
-/** The calls inside one call share about this many, and each has enough for an id. */
-const [INNER_DETAIL, LEAST_DETAIL] = [20_000, 40];
+/** Enough for an id. */
+export const LEAST_DETAIL = 40;
+/** The calls inside one call share about this many. */
+const INNER_DETAIL = 20_000;
 
 export function effectOf({ name, args }: Pick<ToolCall, 'name' | 'args'>, result: ToolMessage | undefined): Effect {
   if (!result || result.outcome) return { name, args, status: 'has an unknown outcome' };

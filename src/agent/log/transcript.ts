@@ -56,3 +56,8 @@ export class Transcript {
 export function isRequest(message: Message | undefined): boolean {
   return message?.role === 'user' && !message.synthetic;
 }
+
+/** A reply with neither text nor calls, which is how some filters refuse. */
+export function isEmptyReply(message: Message): boolean {
+  return message.role === 'assistant' && !message.content && !message.toolCalls;
+}

@@ -5,6 +5,7 @@ import type { ChatModel, ModelReply } from '../../models/chat-model';
 import { refusers } from '../../models/refusals';
 import type { Compaction, Entry, Withheld } from '../log/records';
 import { NONE_WITHHELD } from '../log/sight';
+import { isEmptyReply } from '../log/transcript';
 import { hasMedia } from '../window/model-window';
 import type { View } from '../window/model-window';
 import { counted } from './generate';
@@ -119,11 +120,9 @@ export class Fitting {
     const { conversation, journal } = this.run;
     const { turn, transcript } = conversation;
     const earlier = transcript.messages.slice(0, turn!.messageAt).filter(({ role }) => role !== 'system');
-    const isEmpty = (message: Message): boolean =>
-      message.role === 'assistant' && !message.content && !message.toolCalls;
     const last = earlier.at(-1);
-    if (turn!.hasFailed || (last && (last.role !== 'assistant' || isEmpty(last)))) return true;
-    return !journal.root.thread && earlier.some(isEmpty);
+    if (turn!.hasFailed || (last && (last.role !== 'assistant' || isEmptyReply(last)))) return true;
+    return !journal.root.thread && earlier.some(isEmptyReply);
   }
 
   /** Notes which model has refused. Says whether the thread knows what to withhold from it, and has yet to try that. */

@@ -1,6 +1,6 @@
 import { textOf } from '../../messages/content';
 import type { Cost } from '../../messages/token-cost';
-import { FULL_DETAIL } from '../log/effects';
+import { FULL_DETAIL, LEAST_DETAIL } from '../log/effects';
 import type { Compaction } from '../log/records';
 import { isRequest } from '../log/transcript';
 import type { ModelWindow, View } from './model-window';
@@ -61,7 +61,7 @@ export function planCompaction(
   const shortenEffects = (share: number, least: number): void => {
     const listed = (): number => cost(window.opening(planned).filter((message) => !isRequest(message)));
     while (total() > room && (next.detail ?? FULL_DETAIL) > least && listed() >= room * share) {
-      next.detail = (next.detail ?? FULL_DETAIL) > 40 ? Math.floor((next.detail ?? FULL_DETAIL) / 2) : 0;
+      next.detail = (next.detail ?? FULL_DETAIL) > LEAST_DETAIL ? Math.floor((next.detail ?? FULL_DETAIL) / 2) : 0;
     }
   };
   /** Cuts the messages from `from` up to `before` until what `measure` gives is within `most`. */
@@ -76,7 +76,7 @@ export function planCompaction(
     }
   };
 
-  shortenEffects(KEPT_SHARE, 40);
+  shortenEffects(KEPT_SHARE, LEAST_DETAIL);
   if (space.mayCutRequest && messageAt >= 0 && total() > room) {
     cutTo('cutRequest', [messageAt, messageAt + 1], () => costAt(messageAt), target);
   }

@@ -2,6 +2,7 @@ import { editOf } from '../../messages/approval';
 import type { ContentPart } from '../../messages/message';
 import type { Conversation } from '../log/conversation';
 import type { Withheld } from '../log/records';
+import { isEmptyReply } from '../log/transcript';
 import { hasMedia, keptRequest } from './model-window';
 import type { View } from './model-window';
 
@@ -66,7 +67,7 @@ function candidates(
   const media = shown.filter((index) => hasMedia(messages[index]) && !withheld.media.includes(index));
   const refusals = new Set(rounds.filter(({ finish }) => finish === 'refusal').map(({ at }) => at));
   const lastReply = messages.findLastIndex(
-    (message, index) => message.role === 'assistant' && !refusals.has(index) && (message.content || message.toolCalls),
+    (message, index) => message.role === 'assistant' && !refusals.has(index) && !isEmptyReply(message),
   );
   return { shown, media, lastReply };
 }

@@ -9,7 +9,7 @@ import type { Target } from '../../target';
 import type { ChatData } from './chat-reader';
 
 /** OpenAI's models make more calls in a reply than it takes back in one. */
-const MAX_CALLS = 128;
+const BATCH_SIZE = 128;
 
 export function chatHistory(target: Target): (messages: readonly Message[]) => object[] {
   const { preset } = target;
@@ -41,13 +41,13 @@ export function chatHistory(target: Target): (messages: readonly Message[]) => o
 
 /** Splits a reply with too many calls into several, each followed by its results. */
 function inBatches(messages: readonly Message[]): readonly Message[] {
-  const at = messages.findIndex((message) => message.role === 'assistant' && message.toolCalls?.[MAX_CALLS]);
+  const at = messages.findIndex((message) => message.role === 'assistant' && message.toolCalls?.[BATCH_SIZE]);
   if (at < 0) return messages;
   const reply = messages[at] as Required<AssistantMessage>;
-  const end = at + 1 + MAX_CALLS;
+  const end = at + 1 + BATCH_SIZE;
   return [
-    ...messages.slice(0, end).with(at, { ...reply, toolCalls: reply.toolCalls.slice(0, MAX_CALLS) }),
-    ...inBatches([{ ...reply, content: '', toolCalls: reply.toolCalls.slice(MAX_CALLS) }, ...messages.slice(end)]),
+    ...messages.slice(0, end).with(at, { ...reply, toolCalls: reply.toolCalls.slice(0, BATCH_SIZE) }),
+    ...inBatches([{ ...reply, content: '', toolCalls: reply.toolCalls.slice(BATCH_SIZE) }, ...messages.slice(end)]),
   ];
 }
 

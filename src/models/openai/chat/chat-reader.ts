@@ -115,7 +115,7 @@ export class ChatReader implements ReplyReader {
     if (message) this.takeMessage(message);
     const error = choice?.error ?? x_groq?.error;
     if (error) throw reportedFailure(error);
-    // Z.ai says so, with status 200, of a request that is too long.
+    // With nothing written, it was the request that filled the window.
     if (choice?.finish_reason === 'model_context_window_exceeded' && !this.hasSaid()) {
       throw reportedFailure(choice.finish_reason);
     }
