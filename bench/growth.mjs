@@ -52,6 +52,8 @@ console.log('Heap in MB after the warm-up and each 10,000 runs:', results.heapMB
 assert(results.heapMB.at(-1) - results.heapMB[0] < 1, 'The heap grew by over 20 bytes a run.');
 
 for (const [name, size, prepare] of SCENARIOS) {
+  // These runs never reach the event loop, and what the last streams left is held until its next turn.
+  await heapAfter(0);
   const [usual, tenfold] = await timed([await prepare(size), await prepare(10 * size)]);
   results.growth.push({ name, size, usual: usual.cpuMs, tenfold: tenfold.cpuMs });
   console.log(results.growth.at(-1));
